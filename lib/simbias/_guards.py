@@ -1,0 +1,40 @@
+"""Checks that the science packages make on their arguments before any work starts."""
+
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import psutil
+
+
+def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """Return ``value`` as an int between ``low`` and ``high``. ``1e6`` counts as whole."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and value == int(value) and low <= value <= high):
+        span = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
+    return int(value)
+
+
+def spelling(text: Any) -> str:
+    """Reduce a name to its letters and digits, so that ``CIFAR-10`` matches ``cifar10``."""
+    return "".join(c for c in str(text).casefold() if c.isalnum())
+
+
+def choice(name: str, value: Any, options: Iterable[str]) -> str:
+    """Return the option that ``value`` spells, whatever its case and punctuation."""
+    known = {spelling(option): option for option in options}
+    if spelling(value) not in known:
+        raise ValueError(f"{name} must be one of {', '.join(known.values())}; got {value!r}.")
+    return known[spelling(value)]
+
+
+def fits_in_memory(what: str, size: float, remedy: str) -> None:
+    """Refuse work that needs ``size`` bytes when the machine has fewer available."""
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise MemoryError(
+            f"{what} needs about {size / 1e9:,.1f} GB of memory, "
+            f"and {available / 1e9:,.1f} GB is available. {remedy}"
+        )
