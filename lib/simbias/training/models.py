@@ -1,0 +1,75 @@
+"""Paper I's networks. Each ends in one linear layer that holds all its heads side by side."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import nn
+
+from simbias._guards import fits_in_memory, whole
+
+
+@contextlib.contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(whole("seed", seed, 0, 2**63 - 1))
+        yield
+
+
+def mlp(widths: Sequence[int], *, seed: int) -> nn.Sequential:
+    """Build a ReLU network with PyTorch's default initialisation.
+
+    Args:
+        widths: The inputs, each hidden layer, and the outputs (L heads of V logits: L · V).
+        seed: Decides the weights. Torch's global generator is left as it was.
+    """
+    whole("The number of widths", len(widths), 2)
+    shapes = list(itertools.pairwise(whole("A width", width, 1) for width in widths))
+    fits_in_memory("This network", 4 * sum(a * b for a, b in shapes), "Make it narrower.")
+    with _seeded(seed):
+        layers = [layer for shape in shapes for layer in (nn.Linear(*shape), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
+
+
+def _convolution(inputs: int, outputs: int, side: int, stride: int) -> list[nn.Module]:
+    return [
+        nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+    ]
+
+
+class _BasicBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.branch = nn.Sequential(
+            *_convolution(inputs, outputs, 3, stride),
+            nn.ReLU(inplace=True),
+            *_convolution(outputs, outputs, 3, 1),
+        )
+        self.shortcut = nn.Sequential(
+            *_convolution(inputs, outputs, 1, stride) if stride > 1 else []
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.relu_(self.branch(x) + self.shortcut(x))
+
+
+def resnet(outputs: int = 4, *, seed: int) -> nn.Sequential:
+    """Build the paper's narrow ResNet, for images of shape ``(n, 3, height, width)``.
+
+    A 3 × 3 stem of 16 channels feeds one basic block each at 16, 32, 64 and 128 channels, with
+    BatchNorm, then an average pool and the heads.
+    """
+    with _seeded(seed):
+        return nn.Sequential(
+            *_convolution(3, 16, 3, 1),
+            nn.ReLU(inplace=True),
+            _BasicBlock(16, 16, stride=1),
+            _BasicBlock(16, 32, stride=2),
+            _BasicBlock(32, 64, stride=2),
+            _BasicBlock(64, 128, stride=2),
+            nn.AdaptiveAvgPool2d(1),
+            nn.Flatten(),
+            nn.Linear(128, whole("outputs", outputs, 2)),
+        )
