@@ -1,0 +1,34 @@
+title: Simplicity bias
+author: The simbias contributors
+copyright: "2026"
+only_build_toc_files: true
+
+# `simbias build` runs the chapters with papermill before Sphinx sees them.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath, deflist]
+
+html:
+  home_page_in_navbar: true
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+  config:
+    numfig: false # "Fig. 2" always means the paper's.
+    myst_heading_anchors: 2
+    html_static_path: [book/_static]
+    html_css_files: [simbias.css]
+    html_theme_options:
+      navbar_persistent: []
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    nitpick_ignore_regex: [["py:(class|obj)", ".*\\..*"]]

@@ -1,0 +1,22 @@
+format: jb-book
+root: book/intro
+parts:
+  - caption: "Part I: Compositional mappings"
+    numbered: 1
+    chapters:
+      - file: book/compositional/mappings
+      - file: book/compositional/simplest_bijections
+      - file: book/compositional/coding_length
+      - file: book/compositional/learning_speed
+      - file: book/compositional/learning_dynamics
+      - file: book/compositional/every_setting
+      - file: book/compositional/platonic_hypothesis
+  - caption: Reference
+    chapters:
+      - file: book/reference/claims
+      - file: book/reference/errata
+      - file: book/reference/rerunning
+      - file: book/reference/api
+      - file: book/reference/performance
+      - file: book/reference/status
+      - file: book/reference/contributing

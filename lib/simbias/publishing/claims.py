@@ -1,0 +1,71 @@
+"""Claims: statements of the papers, each with a rule that computes its verdict."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from simbias.publishing import markdown
+
+VERDICTS = ("reproduced", "partly", "not reproduced", "inconclusive")
+_MARKS = dict(zip(VERDICTS, "✓◐✗?", strict=True))
+SCALE_NAMES = {"paper": "Paper scale", "live": "Live run"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one run says of one claim.
+
+    Args:
+        value: What was measured, with its uncertainty.
+        holds: Whether the rule is met in full.
+        partly: Whether its weaker form is met.
+        decisive: False if the run is too small to tell.
+    """
+
+    value: str
+    holds: Any
+    partly: Any = False
+    decisive: Any = True
+
+    @property
+    def verdict(self) -> str:
+        """``reproduced``, ``partly``, ``not reproduced`` or ``inconclusive``."""
+        if not self.decisive:
+            return "inconclusive"
+        return "reproduced" if self.holds else "partly" if self.partly else "not reproduced"
+
+
+def marked(verdict: str) -> str:
+    """Write a verdict with its sign, unbroken."""
+    return f"{_MARKS[verdict]} {verdict}".replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def as_markdown(claim: dict[str, Any]) -> str:
+    """Write one claim of the ledger for a reader."""
+    lines = [
+        f"**{marked(claim['verdict'])}** · {claim['statement']} *({claim['place']})*",
+        "",
+        f"- *Paper:* {claim['paper']}",
+        *(
+            f"- *{SCALE_NAMES[run['scale']]}:* {markdown.escape(run['value'])}"
+            + (f" ({run['verdict']})" if len(claim["runs"]) > 1 else "")
+            for run in claim["runs"]
+        ),
+        f"- *Rule:* {claim['rule']}",
+    ]
+    return "\n".join(lines)
+
+
+def boxed(text: str, verdict: str) -> str:
+    """Put a written claim in a box of its verdict's colour, in MyST."""
+    return f":::{{div}} claim {verdict.replace(' ', '-')}\n{text}\n:::"
+
+
+def as_text(claims: list[dict[str, Any]]) -> str:
+    """Write claims for a terminal, one line a run."""
+    lines = []
+    for claim in claims:
+        lines.append(f"{claim['id']}: {claim['statement']} ({claim['place']})")
+        for run in claim["runs"]:
+            origin = "record" if run["record"] else "computed"
+            lines.append(f"    {run['verdict']:<15} {run['scale']:<5} {origin:<8}  {run['value']}")
+    return "\n".join(lines)

@@ -1,0 +1,86 @@
+"""The tables that the build writes for the reference pages: claims, parameters and run times."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from simbias.publishing import claims, markdown, provenance, records
+from simbias.publishing.errors import BookError
+from simbias.publishing.execute import Executed
+
+
+def gather(chapters: list[Executed]) -> list[dict[str, Any]]:
+    """List every chapter's claims, whose ids must differ."""
+    gathered: dict[str, dict[str, Any]] = {}
+    for claim in (claim for chapter in chapters for claim in chapter.claims):
+        other = gathered.setdefault(claim["id"], claim)
+        if other is not claim:
+            raise BookError(
+                f"{other['chapter']} and {claim['chapter']} both claim {claim['id']!r}."
+            )
+    return list(gathered.values())
+
+
+def _link(chapter: Executed) -> str:
+    return f"[{chapter.notebook.title}](/{chapter.notebook.relative.as_posix()})"
+
+
+def _tally(chapters: list[Executed]) -> str:
+    verdicts = [claim["verdict"] for claim in gather(chapters)]
+    counts = [f"**{verdicts.count(v)}** {v}" for v in claims.VERDICTS if v in verdicts]
+    return f"Of {len(verdicts)} claims: {', '.join(counts)}."
+
+
+def _claims(chapters: list[Executed]) -> str:
+    blocks = []
+    for chapter in chapters:
+        if found := chapter.claims:
+            blocks += [f"## {chapter.notebook.title}", f"Measured in {_link(chapter)}."]
+        for claim in found:
+            text = f"{claims.as_markdown(claim)}\n- *Id:* `{claim['id']}`"
+            blocks.append(claims.boxed(text, claim["verdict"]))
+    return "\n\n".join(blocks)
+
+
+def _parameters(chapters: list[Executed]) -> str:
+    blocks = []
+    for notebook in (chapter.notebook for chapter in chapters):
+        paper = notebook.parameters(notebook.at_scale("paper"))
+        rows = [
+            (name, str(default), "" if paper[name] == default else str(paper[name]), comment)
+            for name, (default, comment) in notebook.declared.items()
+        ]
+        table = pd.DataFrame(rows, columns=["parameter", "default", "paper scale", "meaning"])
+        blocks += [f"### `{notebook.name}`", markdown.table(table)]
+    return "\n\n".join(blocks)
+
+
+def _status(chapters: list[Executed]) -> str:
+    live = [(chapter.notebook.name, round(chapter.seconds)) for chapter in chapters]
+    live.append(("all", sum(seconds for _, seconds in live)))
+    kept = []
+    for notebook in (chapter.notebook for chapter in chapters):
+        if record := records.load(notebook.source, notebook.name):
+            about = record.about
+            minutes = about["wall_seconds"] / 60, about["cpu_seconds"] / 60
+            kept.append(
+                (notebook.name, *minutes, about["hardware"], (about["commit"] or "none")[:7])
+            )
+    columns = ["chapter", "wall minutes", "CPU minutes", "hardware", "commit"]
+    blocks = [
+        "## This build",
+        f"Run on {provenance.hardware()}, with {markdown.settings(provenance.versions())}.",
+        markdown.table(pd.DataFrame(live, columns=["chapter", "seconds"])),
+        "## Records",
+        markdown.table(pd.DataFrame(kept, columns=columns), digits=1),
+    ]
+    return "\n\n".join(blocks)
+
+
+def write(chapters: list[Executed], folder: Path) -> None:
+    """Write the files that the book's pages include."""
+    folder.mkdir(parents=True, exist_ok=True)
+    writers = {"tally": _tally, "claims": _claims, "parameters": _parameters, "status": _status}
+    for name, writer in writers.items():
+        (folder / f"{name}.txt").write_text(writer(chapters) + "\n", encoding="utf-8")

@@ -1,0 +1,45 @@
+"""Markdown that reads the same in a notebook and in the book."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+
+def escape(text: Any) -> str:
+    """Make any text stand for itself."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&#~])", r"\\\1", " ".join(str(text).split()))
+
+
+def number(value: Any, digits: int) -> str:
+    """Write a value for a table: floats to ``digits`` decimals, or in powers of ten if extreme."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return escape(value)
+    if pd.isna(value):
+        return "–"
+    extreme = 1e-12 < abs(value) < 10.0**-digits or abs(value) >= 1e7
+    return (f"{value:.1e}" if extreme else f"{value:z,.{digits}f}").replace("-", "−")
+
+
+def table(frame: pd.DataFrame, digits: int = 2) -> str:
+    """Write a table. A named index becomes its first columns."""
+    frame = frame.reset_index(drop=frame.index.names == [None])
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
+    rows = [
+        [escape(str(name).replace("_", " ")) for name in frame.columns],
+        ["--:" if right else ":--" for right in numeric],
+        *([number(value, digits) for value in row] for row in frame.astype(object).to_numpy()),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def settings(parameters: dict[str, Any]) -> str:
+    """Write parameters as ``name = value``, with commas between."""
+    written = {
+        k: f"{v:,}" if type(v) is int else str(v).replace("'", "") for k, v in parameters.items()
+    }
+    return ", ".join(escape(f"{name} = {value}") for name, value in written.items())

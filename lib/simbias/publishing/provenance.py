@@ -1,0 +1,45 @@
+"""What a result came from: the code, the packages and the machine."""
+
+import hashlib
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+import psutil
+
+_PACKAGES = ("simbias", "numpy", "scipy", "pandas", "numba", "torch", "sympy", "papermill")
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of Python and of the packages that results depend on."""
+    return {"python": platform.python_version()} | {p: metadata.version(p) for p in _PACKAGES}
+
+
+def hardware() -> str:
+    """Describe the processor and memory."""
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{name}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB"
+
+
+def commit(source: Path) -> str | None:
+    """Return the sources' git commit, with ``-dirty`` if they were edited, or None outside git."""
+    if not shutil.which("git"):
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    return (
+        subprocess.run(command, cwd=source, capture_output=True, text=True).stdout.strip() or None
+    )
+
+
+def digest(files: Iterable[Path], *extra: str) -> str:
+    """Hash some files' names and contents, and some text."""
+    total = hashlib.sha256("\0".join(extra).encode())
+    for file in sorted(files):
+        total.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
+    return total.hexdigest()
