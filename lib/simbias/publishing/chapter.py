@@ -119,7 +119,7 @@ class Chapter:
     def say(self, text: str | Callable[[Run], str]) -> None:
         """Show Markdown prose. Measured numbers reach the page this way, and are never typed."""
         for made, run in self._each(text):
-            _show(Markdown(made), **run)
+            _show(Markdown(markdown.with_minus_signs(made)), **run)
 
     def table(self, frame: Any, caption: str = "", *, digits: int = 2) -> None:
         """Show a DataFrame, with floats to ``digits`` decimals."""

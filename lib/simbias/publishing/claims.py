@@ -46,7 +46,8 @@ def as_markdown(claim: dict[str, Any]) -> str:
         "",
         f"- *Paper:* {claim['paper']}",
         *(
-            f"- *{SCALE_NAMES[run['scale']]}:* {markdown.escape(run['value'])}"
+            f"- *{SCALE_NAMES[run['scale']]}:* "
+            + markdown.escape(markdown.with_minus_signs(run["value"]))
             + (f" ({run['verdict']})" if len(claim["runs"]) > 1 else "")
             for run in claim["runs"]
         ),

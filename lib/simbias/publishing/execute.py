@@ -102,7 +102,7 @@ def execute(notebook: Notebook, given: dict[str, Any], *, with_record: bool = Tr
                 progress_bar=sys.stderr.isatty() and {"desc": notebook.name, "leave": False},
                 stderr_file=sys.stderr if sys.stderr.isatty() else None,
                 start_timeout=300,
-                extra_arguments=["--log-level=ERROR"],
+                extra_arguments=["--log-level=CRITICAL"],
             )
         except papermill.PapermillExecutionError as error:
             cell = error.cell_index + 1 - bool(given)  # Papermill's own cell does not count.

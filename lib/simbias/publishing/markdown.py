@@ -11,6 +11,11 @@ def escape(text: Any) -> str:
     return re.sub(r"([\\`*_{}\[\]<>|$&#~])", r"\\\1", " ".join(str(text).split()))
 
 
+def with_minus_signs(text: str) -> str:
+    """Turn the hyphen of each negative number into a minus sign."""
+    return re.sub(r"(?<![^\s(])-(?=\d)", "−", text)
+
+
 def number(value: Any, digits: int) -> str:
     """Write a value for a table: floats to ``digits`` decimals, or in powers of ten if extreme."""
     if isinstance(value, bool):

@@ -1,0 +1,3 @@
+seeds: 2
+values: 3
+steps: 10
