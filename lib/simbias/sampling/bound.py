@@ -1,0 +1,79 @@
+"""The simplicity-bias bound P(x) ≤ 2^(−a K(x) − b) (paper II, Eq. 1), for any table of outputs.
+
+A table has the columns ``complexity`` and ``probability``. If it has ``functions`` too, each row
+stands for that many outputs.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+_BINS = 20
+
+
+class Violations(NamedTuple):
+    """How much of a table lies above a bound.
+
+    Attributes:
+        outputs: The share of its outputs.
+        probability: Those outputs' total probability.
+        shuffled: The share to expect if the complexities were dealt to the outputs at random.
+    """
+
+    outputs: float
+    probability: float
+    shuffled: float
+
+
+def _columns(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    if not {"complexity", "probability"} <= set(table) or not len(table):
+        raise ValueError(
+            "The table needs the columns complexity and probability, and a row; "
+            f"got {len(table)} rows of {list(table)}."
+        )
+    k, p = table.complexity.to_numpy(float), table.probability.to_numpy(float)
+    if not (np.isfinite(k).all() and ((p > 0) & (p <= 1)).all()):
+        raise ValueError("Complexities must be finite, and probabilities above 0 and at most 1.")
+    return k, p, table.functions.to_numpy(float) if "functions" in table else np.ones(len(k))
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The line log₂ P = −a K − b. Call it on complexities to get its probabilities.
+
+    >>> float(Bound(a=0.5, b=1)(4))
+    0.125
+    """
+
+    a: float
+    b: float
+
+    def __call__(self, complexity: Any) -> np.ndarray:
+        return np.exp2(-self.a * np.asarray(complexity, dtype=float) - self.b)
+
+    def violations(self, table: pd.DataFrame) -> Violations:
+        """Check the bound on a table. For a fair test, use one that it was not fitted to."""
+        k, p, weight = _columns(table)
+        limit, share = self(k) * (1 + 1e-9), weight / weight.sum()
+        order = np.argsort(limit)
+        limits_below = np.r_[0, np.cumsum(share[order])][np.searchsorted(limit[order], p)]
+        above = p > limit
+        return Violations(
+            float(share @ above), float((weight * p) @ above), float(share @ limits_below)
+        )
+
+
+def fit_bound(table: pd.DataFrame) -> Bound:
+    """Fit a line by least squares to the likeliest output in each of 20 equal bins of complexity.
+
+    The line runs along the top edge of the data, so some outputs lie above it. Leave out outputs
+    seen only a few times: their probabilities are too high, and flatten the line.
+    """
+    k, p, _ = _columns(table)
+    if not np.ptp(k):
+        raise ValueError("A bound needs outputs of at least two complexities. Draw more samples.")
+    top = pd.Series(p).groupby(pd.cut(k, _BINS), observed=True).idxmax().to_numpy()
+    slope, intercept = np.polyfit(k[top], np.log2(p[top]), 1)
+    return Bound(float(-slope), float(-intercept))
