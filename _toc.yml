@@ -11,6 +11,14 @@ parts:
       - file: book/compositional/learning_dynamics
       - file: book/compositional/every_setting
       - file: book/compositional/platonic_hypothesis
+  - caption: "Part II: The parameter-function map"
+    numbered: 1
+    chapters:
+      - file: book/parameter_function/parameter_function_map
+      - file: book/parameter_function/complexity_measures
+      - file: book/parameter_function/probability_complexity
+      - file: book/parameter_function/zipf_law
+      - file: book/parameter_function/depth_and_samples
   - caption: Reference
     chapters:
       - file: book/reference/claims

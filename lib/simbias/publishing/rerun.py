@@ -27,7 +27,7 @@ def _record(notebook: Notebook, given: dict[str, Any], folder: Path) -> Executed
     if not tiny:
         missing = source.scale_file(notebook.source, notebook.name, "probe")
         raise BookError(f"Chapter {notebook.name} keeps no record: there is no {missing}.")
-    about = {
+    about: dict[str, Any] = {
         "date": datetime.date.today().isoformat(),
         "commit": provenance.commit(notebook.source),
         "parameters": notebook.parameters(given),

@@ -1,0 +1,2 @@
+samples: 100_000_000
+functions: 1000

@@ -1,0 +1,3 @@
+samples: 2000
+functions: 10
+orders: 5

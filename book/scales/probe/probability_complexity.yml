@@ -1,0 +1,3 @@
+samples: 50_000
+side_samples: 50_000
+expressions: 10
