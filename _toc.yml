@@ -24,6 +24,7 @@ parts:
       - file: book/reference/claims
       - file: book/reference/errata
       - file: book/reference/rerunning
+      - file: book/reference/sampling
       - file: book/reference/api
       - file: book/reference/performance
       - file: book/reference/status

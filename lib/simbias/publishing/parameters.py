@@ -136,7 +136,8 @@ class Many(Kind):
     def read(self, value: Any) -> list[Any]:
         if isinstance(value, str):
             inside = value.strip().strip("[]()")
-            parts = re.split("[,;]", inside) if re.search("[,;]", inside) else inside.split()
+            spaced = isinstance(self.each, Integer | Real)  # A name may hold a space.
+            parts = re.split(r"[,;\s]" if spaced else "[,;]", inside)
             value = [part.strip().strip("'\"") for part in parts if part.strip()]
         items = list(value) if isinstance(value, list | tuple | range) else [value]
         if len(items) < self.at_least:

@@ -173,14 +173,11 @@ def _read_out(
 
 
 @inner
-def _pack(logits: np.ndarray, rows: int, table: np.ndarray) -> bool:
-    """Write input x's output as bit x of ``table``, and say whether every logit is finite."""
+def _pack(logits: np.ndarray, rows: int, table: np.ndarray) -> None:
+    """Write input x's output as bit x of ``table``."""
     table[:] = 0
-    check = splat(0)
     for x in range(0, rows, LANES):
         table[x >> 6] |= positive_bits(load(logits, x)) << np.uint64(x & 63)
-        check = fma(load(logits, x), 0, check)
-    return bool(total(check) == 0)
 
 
 @inner
@@ -246,11 +243,11 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
         hidden: np.ndarray,
         activation: int,
         tables: np.ndarray,
-    ) -> bool:
-        """Fill each row of ``tables`` from a new network. Say whether all logits were finite."""
+    ) -> None:
+        """Fill each row of ``tables`` from a new network."""
         assert digest
         widths, rows = -(-hidden // TILE) * TILE, 1 << inputs
-        widest, finite = widths.max(), True
+        widest = widths.max()
         split = activation == 0 and len(hidden) > 1 and hidden[0] >= _SPLIT_WIDTH
         table, rest = rows * widest, (inputs + 2) * widest
         work = (
@@ -264,8 +261,7 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
         for k in range(len(tables)):
             streams.fill(state, theta, scales, gaussian)
             _evaluate(theta, inputs, widths, activation, split, work, masks)
-            finite &= _pack(work[4], rows, tables[k])
-        return finite
+            _pack(work[4], rows, tables[k])
 
     @compiled
     def linear_tables(
@@ -275,12 +271,12 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
         matrix: np.ndarray,
         rows: int,
         tables: np.ndarray,
-    ) -> bool:
+    ) -> None:
         """Do the same for logits that are ``parameters @ matrix``, whose sides are whole tiles."""
         assert digest
         size, width = matrix.shape
         theta, logits = _aligned(2 * size), _aligned(2 * width)
-        masks, finite = np.zeros(size // TILE, np.uint64), True
+        masks = np.zeros(size // TILE, np.uint64)
         for i in np.flatnonzero(scales[:size]):
             masks[i // TILE] |= np.uint64(1) << np.uint64(i % TILE)
         for k in range(0, len(tables), 2):
@@ -288,8 +284,7 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
             logits[:] = 0
             _multiply(theta, masks, 2, size, matrix, width, logits)
             for second in range(min(2, len(tables) - k)):
-                finite &= _pack(logits[second * width :], rows, tables[k + second])
-        return finite
+                _pack(logits[second * width :], rows, tables[k + second])
 
     return draw, network_tables, linear_tables
 

@@ -15,6 +15,7 @@ from simbias.sampling.functions import ACTIVATIONS
 from simbias.sampling.priors import Gaussian, Prior
 
 MAX_INPUTS = 12
+_LARGEST_ACTIVITY = 1e28
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
@@ -66,7 +67,26 @@ class Network:
                 "Infinite width needs every hidden layer infinite, ReLU, and a prior of the form "
                 "Gaussian(sigma_w, sigma_b)."
             )
-        return cls(inputs, tuple(hidden), prior, activation)
+        network = cls(inputs, tuple(hidden), prior, activation)
+        if math.inf not in hidden:
+            network._check_range()
+        return network
+
+    def _check_range(self) -> None:
+        """Refuse a network whose typical activity would overflow or vanish in float32."""
+        size = 1.0
+        for layer, fan_in in enumerate((self.inputs, *self.hidden)):
+            weight, bias = self.prior.scales(fan_in, last=layer == len(self.hidden))
+            size = math.hypot(weight * math.sqrt(fan_in) * size, bias)
+            if not 1 / _LARGEST_ACTIVITY < size < _LARGEST_ACTIVITY:
+                raise ValueError(
+                    f"Layer {layer + 1} would reach about {size:.0e} under {self.prior}, which "
+                    "float32 cannot hold safely. Use weights nearer 1 / √n, or fewer layers."
+                )
+            if self.activation in ("tanh", "sigmoid", "sine"):
+                size = min(size, 1)
+            elif self.activation != "identity":
+                size /= math.sqrt(2)
 
     @property
     def words(self) -> int:
@@ -125,14 +145,10 @@ class Network:
         state, gaussian = streams.stream(seed, block), isinstance(self.prior, Gaussian)
         if self._is_linear:
             scales, matrix = self._linear
-            finite = kernels.linear_tables(state, scales, gaussian, matrix, 2**self.inputs, tables)
+            kernels.linear_tables(state, scales, gaussian, matrix, 2**self.inputs, tables)
         else:
             shape = self.inputs, np.array(self.hidden), ACTIVATIONS.index(self.activation)
-            finite = kernels.network_tables(state, self._layout[0], gaussian, *shape, tables)
-        if not finite:
-            raise FloatingPointError(
-                f"Logits overflow float32 under {self.prior}. Use smaller weights or fewer layers."
-            )
+            kernels.network_tables(state, self._layout[0], gaussian, *shape, tables)
 
     def parameters(self, count: int, seed: int, block: int) -> list[Layers]:
         """Return the weights and biases of the finite networks that ``fill`` evaluates."""

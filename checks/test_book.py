@@ -1,0 +1,60 @@
+"""Slow checks on the book in _build. Run them with ``make check``."""
+
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from simbias.publishing import records, source
+from simbias.publishing.rerun import probe
+
+ROOT = Path(__file__).parents[1]
+SITE = ROOT / "_build" / "html"
+NOTEBOOKS = source.notebooks(ROOT)
+RECORDED = [notebook for notebook in NOTEBOOKS if records.folder(ROOT, notebook.name).exists()]
+
+
+def test_verdicts_are_the_committed_ones():
+    verdicts = runpy.run_path(ROOT / "checks" / "verdicts.py")
+    committed = json.loads(verdicts["FILE"].read_text())
+    assert verdicts["current"]() == committed, "If the change is real, run: make verdicts"
+
+
+@pytest.mark.parametrize("notebook", RECORDED, ids=lambda notebook: notebook.name)
+def test_todays_code_would_still_make_the_record(notebook):
+    stored = records.load(ROOT, notebook.name).about["probe"]
+    changed = records.differences(stored["fingerprint"], probe(notebook, stored["parameters"]))
+    assert not changed, f"The record is stale. Renew it with: {records.renewal(notebook.name)}"
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda notebook: notebook.name)
+def test_a_chapter_prints_no_warning_and_no_stray_object(notebook):
+    node = nbformat.read(ROOT / "_build" / "executed" / notebook.path.name, as_version=4)
+    outputs = [output for cell in node.cells for output in cell.get("outputs", [])]
+    assert outputs
+    assert not [
+        o for o in outputs if o.get("name") == "stderr" or o.output_type == "execute_result"
+    ]
+
+
+@pytest.mark.parametrize("page", sorted(SITE.glob("book/**/*.html")), ids=lambda page: page.stem)
+def test_a_page_is_whole_and_works_offline(page):
+    soup = BeautifulSoup(page.read_text(), "html.parser")
+    for tag in soup.select("script[src], img[src], link[href], a[href]"):
+        address = urlsplit(tag.get("src") or tag["href"])
+        if address.netloc:
+            assert tag.name == "a", f"{tag} needs the network"
+        elif address.path:
+            assert (page.parent / unquote(address.path)).exists(), f"{tag} is broken"
+    article = soup.article
+    assert all(len(image["alt"].split()) > 3 for image in article.select("img"))
+    assert str(ROOT) not in article.text and sys.prefix not in article.text
+    for unrendered in article.select("pre, code, .math"):
+        unrendered.decompose()
+    assert not re.findall(r"\$|\*\*|\{eq\}|:::|\bnan\b|np\.float", article.text)

@@ -1,0 +1,165 @@
+import copy
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from simbias import data, mapping, training
+from simbias.training import compiled
+
+LABELS = mapping.Space().mappings()[[0, 27, 57, 100, 228]]
+FLOAT64 = {"rtol": 1e-7, "atol": 1e-9}
+
+
+def plain_loop(model, inputs, labels, recipe):
+    """Train one network with nothing but torch.optim and torch's own losses."""
+    model, x, y = copy.deepcopy(model), torch.tensor(inputs), torch.tensor(labels)
+    options = {"lr": recipe.learning_rate, "weight_decay": recipe.weight_decay}
+    if recipe.optimizer == "adam":
+        optimizer = torch.optim.Adam(model.parameters(), **options)
+    else:
+        optimizer = torch.optim.SGD(model.parameters(), momentum=recipe.momentum, **options)
+    losses = []
+    for _ in range(recipe.steps):
+        loss = 0
+        for logits, target in zip(model(x).chunk(y.shape[1], dim=1), y.T, strict=True):
+            if recipe.loss == "ce":
+                loss += functional.cross_entropy(logits, target)
+            else:
+                output = logits if recipe.loss == "l2" else logits.softmax(1)
+                loss += functional.mse_loss(
+                    output, functional.one_hot(target, logits.shape[1]).double()
+                )
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return losses, model(x).detach().numpy()
+
+
+def assert_matches_plain_loop(model, inputs, labels, recipe):
+    runs = training.train_many(model.double(), inputs, labels, recipe, device="cpu")
+    for i, labelling in enumerate(labels):
+        losses, logits = plain_loop(model, inputs, labelling, recipe)
+        np.testing.assert_allclose(runs.losses[i], losses, **FLOAT64)
+        np.testing.assert_allclose(runs.logits[i].reshape(logits.shape), logits, **FLOAT64)
+
+
+@pytest.fixture(params=["compiled", "batched"])
+def path(request, monkeypatch):
+    """The batched path is the one that other devices take."""
+    if request.param == "batched":
+        monkeypatch.setattr(compiled, "train_stack", training.stacked.train_stack)
+
+
+@pytest.mark.parametrize("protocol", ["code", "text"])
+@pytest.mark.parametrize("loss", ["ce", "l2"])
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+@pytest.mark.parametrize("network", ["oht2", "oht3", "image_mlp"])
+def test_every_mlp_matches_a_plain_loop(network, optimizer, loss, protocol, path):
+    model, inputs, recipe = training.setting(
+        network, optimizer, loss, seed=1, protocol=protocol, steps=12
+    )
+    assert_matches_plain_loop(model, inputs, LABELS[1:4], recipe)
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+def test_the_resnet_matches_a_plain_loop(optimizer):
+    model, inputs, recipe = training.setting("resnet", optimizer, seed=0, steps=3)
+    assert_matches_plain_loop(model, inputs, LABELS[1:3], recipe)
+
+
+@pytest.mark.parametrize("loss", ["ce", "l2", "l2_softmax"])
+@pytest.mark.parametrize(("examples", "hidden"), [(27, [10]), (4, [32, 31, 1]), (4, [])])
+def test_other_shapes_match_a_plain_loop(examples, hidden, loss):
+    space = mapping.Space(3, 3)
+    labels = np.array([space.partly_compositional(s, seed=s)[:examples] for s in (0, 3)])
+    recipe = training.Recipe(
+        optimizer="sgd", loss=loss, learning_rate=0.1, steps=9, momentum=0.5, weight_decay=0.1
+    )
+    inputs = data.one_hot(space.objects, 3)[-examples:]
+    assert_matches_plain_loop(training.mlp([9, *hidden, 9], seed=3), inputs, labels, recipe)
+
+
+def test_a_frozen_layer_stays_frozen():
+    model, inputs, recipe = training.setting("oht2", seed=0, steps=5)
+    model[0].requires_grad_(False)
+    assert_matches_plain_loop(model, inputs, LABELS[:2], recipe)
+
+
+def test_hidden_activations_are_those_of_the_final_network(path):
+    model, inputs, recipe = training.setting("oht3", seed=0, steps=2)
+    runs = training.train_many(model, inputs, LABELS, dataclasses.replace(recipe, learning_rate=0))
+    for hidden, depth in zip(runs.hidden, (2, 4), strict=True):
+        np.testing.assert_allclose(
+            hidden[-1], model[:depth](torch.tensor(inputs).float()).detach(), atol=1e-6
+        )
+
+
+@pytest.fixture
+def three_threads():
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.mark.usefixtures("three_threads")
+def test_the_seed_alone_decides_a_run_and_nothing_else_is_touched():
+    state, threads = torch.get_rng_state(), torch.get_num_threads()
+    model, inputs, recipe = training.setting("oht2", "Adam", seed=4, protocol="text", steps=5)
+    first, second = (training.train_many(model, inputs, LABELS, recipe).losses for _ in range(2))
+    fresh, other = (
+        training.train_many(*s[:2], LABELS, recipe).losses
+        for s in (training.setting("OHT2", seed=seed, protocol="text") for seed in (4, 5))
+    )
+    assert (
+        np.array_equal(first, second)
+        and np.array_equal(first, fresh)
+        and not np.allclose(first, other)
+    )
+    assert torch.equal(state, torch.get_rng_state()) and threads == torch.get_num_threads()
+
+
+def test_divergence_is_an_error(path):
+    model, inputs, recipe = training.setting("oht2", loss="l2", seed=0)
+    with pytest.raises(FloatingPointError, match="diverged"):
+        training.train_many(model, inputs, LABELS, dataclasses.replace(recipe, learning_rate=1e3))
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (LABELS[0], "shape"),
+        (LABELS + 1, "0 to 1"),
+        (LABELS / 2, "whole"),
+        (np.zeros((1, 4, 3)), "3 heads"),
+    ],
+)
+def test_bad_labels_are_refused(labels, cause):
+    model, inputs, recipe = training.setting("oht2", seed=0)
+    with pytest.raises(ValueError, match=cause):
+        training.train_many(model, inputs, labels, recipe)
+
+
+def test_a_run_too_long_to_hold_is_refused():
+    model, inputs, recipe = training.setting("oht2", seed=0, steps=10**12)
+    with pytest.raises(MemoryError, match="fewer steps"):
+        training.train_many(model, inputs, LABELS, recipe)
+
+
+def test_influence_on_a_linear_model_has_a_closed_form():
+    """A step on x moves the logits at x' by the rate, times x·x' + 1, times the error at x."""
+    model, x, m = (
+        training.mlp([4, 4], seed=0).double(),
+        data.one_hot(mapping.Space().objects, 2),
+        LABELS[2],
+    )
+    logits = model(torch.tensor(x)).detach().view(4, 2, 2)
+    error = functional.one_hot(torch.tensor(m)) - logits.softmax(-1)
+    moved = logits + 0.3 * torch.tensor(x @ x.T + 1)[:, :, None, None] * error[:, None]
+    expected = moved.log_softmax(-1) - logits.log_softmax(-1)
+    np.testing.assert_allclose(
+        training.influence(model, x, m, learning_rate=0.3), expected, **FLOAT64
+    )
