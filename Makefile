@@ -37,5 +37,6 @@ env:
 	@if [ "$$(cat "$(ENV)/.simbias" 2>/dev/null)" != "$(WANTED)" ]; then \
 		echo "Installing into $(ENV)" && \
 		$(RUN) pip install --quiet -c constraints.txt -e ".[dev,lab]" && \
+		$(RUN) simbias.gp.install && \
 		echo "$(WANTED)" > "$(ENV)/.simbias"; \
 	fi

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
@@ -33,6 +34,13 @@ def source_digest(*files: str) -> int:
     """
     text = b"".join(Path(file).read_bytes() for file in (__file__, *files))
     return int.from_bytes(hashlib.sha256(text).digest()[:7])
+
+
+@njit
+def aligned(size: int) -> np.ndarray:
+    """Return float32 zeros that start on a cache line."""
+    array = np.zeros(size + 16, np.float32)
+    return array[np.intp(-(array.ctypes.data // 4) % 16) :][:size]
 
 
 class _Vector(types.Type):

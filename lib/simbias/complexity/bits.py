@@ -5,15 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from simbias._arrays import as_array
+
 _CHUNK_BITS = 2**20  # Small enough that a measure's temporaries stay in the cache.
-
-
-def as_array(values: Any) -> np.ndarray:
-    """Turn a tensor, Series or sequence into an array, without importing torch."""
-    if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        values = values.double() if values.is_floating_point() else values
-    return np.asarray(values)
 
 
 def _not_a_bit(value: Any) -> ValueError:

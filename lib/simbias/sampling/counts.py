@@ -5,20 +5,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import pandas as pd
 
+from simbias._cores import cores
 from simbias._guards import fits_in_memory, whole
 from simbias.sampling import symmetry, tally
 from simbias.sampling.network import Network
 
 _CHUNK_BITS = 2**25
-
-
-def cores() -> int:
-    """Return the cores that this process may use. ``NUMBA_NUM_THREADS`` lowers it."""
-    return int(numba.config.NUMBA_NUM_THREADS)
 
 
 class Part(NamedTuple):

@@ -20,6 +20,7 @@ from numba import njit
 from simbias import _simd
 from simbias._simd import (
     LANES,
+    aligned,
     fma,
     inner,
     load,
@@ -215,13 +216,6 @@ def _evaluate(
     _read_out(h, rows, width, activation, theta[at:], logits)
 
 
-@njit
-def _aligned(size: int) -> np.ndarray:
-    array = np.zeros(size + 16, np.float32)
-    start = -(array.ctypes.data // 4) % 16
-    return array[np.intp(start) :][:size]
-
-
 def _entry_points(digest: int) -> tuple[Any, Any, Any]:
     compiled = njit(nogil=True, cache=True, error_model="numpy")
 
@@ -251,13 +245,13 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
         split = activation == 0 and len(hidden) > 1 and hidden[0] >= _SPLIT_WIDTH
         table, rest = rows * widest, (inputs + 2) * widest
         work = (
-            _aligned(table),
-            _aligned(table),
-            _aligned(rest),
-            _aligned(rest),
-            _aligned(rows + LANES),
+            aligned(table),
+            aligned(table),
+            aligned(rest),
+            aligned(rest),
+            aligned(rows + LANES),
         )
-        theta, masks = _aligned(len(scales)), np.zeros(table // TILE, np.uint64)
+        theta, masks = aligned(len(scales)), np.zeros(table // TILE, np.uint64)
         for k in range(len(tables)):
             streams.fill(state, theta, scales, gaussian)
             _evaluate(theta, inputs, widths, activation, split, work, masks)
@@ -275,7 +269,7 @@ def _entry_points(digest: int) -> tuple[Any, Any, Any]:
         """Do the same for logits that are ``parameters @ matrix``, whose sides are whole tiles."""
         assert digest
         size, width = matrix.shape
-        theta, logits = _aligned(2 * size), _aligned(2 * width)
+        theta, logits = aligned(2 * size), aligned(2 * width)
         masks = np.zeros(size // TILE, np.uint64)
         for i in np.flatnonzero(scales[:size]):
             masks[i // TILE] |= np.uint64(1) << np.uint64(i % TILE)

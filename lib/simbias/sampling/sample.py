@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from simbias._cores import cores
 from simbias._guards import fits_in_memory, whole
 from simbias.sampling import symmetry, workers
-from simbias.sampling.counts import Counts, cores
+from simbias.sampling.counts import Counts
 from simbias.sampling.network import Network
 from simbias.sampling.plan import MAX_SAMPLES, Plan
 from simbias.sampling.priors import Prior

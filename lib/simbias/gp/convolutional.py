@@ -1,0 +1,129 @@
+"""The kernel of a ReLU convolutional network with infinitely many filters and no pooling."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from simbias._cores import cores
+from simbias._guards import choice, whole
+from simbias._simd import LANES
+from simbias.gp import pairs, tiles
+
+_TILE_PIXELS = 2**19
+
+
+def _padding(side: int, padding: str) -> tuple[int, int]:
+    """Return the zeros before and after. An even filter's extra one goes after, as in Keras."""
+    return ((side - 1) // 2, side // 2) if padding == "same" else (0, 0)
+
+
+def _layout(shape: Sequence[int], layers: list[tuple[int, tuple[int, int]]]) -> np.ndarray:
+    """Place each layer's buffer, as ``pairs`` describes."""
+    rows, start, (height, width) = [], 0, shape
+    for side, (before, after) in [*layers, (1, (0, 0))]:
+        height, width = height + before + after, width + before + after
+        if min(height, width) < side:
+            raise ValueError(
+                f"The images are too small: layer {len(rows) + 1} has a filter of side {side}, "
+                f'and only {height} by {width} positions. Use "same" padding.'
+            )
+        rows.append((side, start, height, width, before * (width + 1)))
+        start, height, width = start + height * width, height - side + 1, width - side + 1
+    return np.array(rows)
+
+
+def _in_lanes(array: np.ndarray) -> np.ndarray:
+    """Deal rows into groups of eight along a new last axis, padding the last group."""
+    flat = np.pad(array.reshape(len(array), -1), ((0, -len(array) % LANES), (0, 0)))
+    return np.ascontiguousarray(flat.reshape(-1, LANES, flat.shape[1]).swapaxes(1, 2))
+
+
+def cnn_kernel(
+    images: Any,
+    sigma_w: float = 1,
+    sigma_b: float = 1,
+    convention: str = "code",
+    *,
+    other: Any = None,
+    filters: Sequence[int] = (5, 2, 5, 2),
+    paddings: Sequence[str] | None = None,
+) -> np.ndarray:
+    """Return the covariance of the network's outputs, of shape ``(n, n)`` or ``(n, len(other))``.
+
+    Each convolution has stride 1 and is followed by ReLU. The last is flattened into one dense
+    unit. The defaults are paper II's network. The result is float64, good to about seven digits.
+
+    Args:
+        images: Floats of shape ``(n, height, width)`` or ``(n, height, width, channels)``.
+        sigma_w: σw.
+        sigma_b: σb. Biases have variance σb².
+        convention: With ``"text"``, a filter's weights have variance σw² / fan-in. With ``"code"``,
+            as the authors' code has it, they have σw² / channels, which is larger by the filter's
+            area.
+        other: A second set of images. The default is ``images``.
+        filters: The side of each layer's square filter.
+        paddings: ``"valid"`` or ``"same"`` for each layer. The default alternates, from
+            ``"valid"``.
+    """
+    tiles.check_scales(sigma_w, sigma_b)
+    as_text = choice("convention", convention, ("code", "text")) == "text"
+    sides = [whole("A filter's side", side, 1) for side in filters]
+    paddings = (
+        [("valid", "same")[i % 2] for i in range(len(sides))] if paddings is None else paddings
+    )
+    if len(paddings) != len(sides):
+        raise ValueError(
+            f"Give one padding for each of the {len(sides)} filters; got {paddings!r}."
+        )
+    layers = [
+        (side, _padding(side, choice("A padding", padding, ("valid", "same"))))
+        for side, padding in zip(sides, paddings, strict=True)
+    ]
+    x, y = tiles.read_inputs(images, other)
+    if x.ndim not in (3, 4):
+        raise ValueError(f"images must have shape (n, height, width[, channels]); got {x.shape}.")
+    if any(s is not None and s.dtype.kind in "iu" and s.max() > 1 for s in (x, y)):
+        raise ValueError("images must be floats. Divide pixels from 0 to 255 by 255.")
+    layout, root_channels = _layout(x.shape[1:3], layers), np.sqrt(x[0, 0, 0].size)
+    gains, bias = (
+        np.array([sigma_w**2 / (side**2 if as_text else 1) for side in sides], float),
+        sigma_b**2,
+    )
+
+    @np.errstate(over="ignore", invalid="ignore")  # tiles.fill reports it.
+    def prepare(batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return scaled pixels, and the deviation and its inverse at each layer's positions."""
+        pixels = batch.reshape(*batch.shape[:3], -1) / root_channels
+        variance, deviations = (
+            np.einsum("nhwc,nhwc->nhw", pixels, pixels),
+            [np.empty((len(batch), 0))],
+        )
+        for (side, padding), gain in zip(layers, gains, strict=True):
+            variance = np.pad(variance, ((0, 0), padding, padding))
+            _, height, width = np.subtract(variance.shape, side - 1)
+            variance = np.sum([variance[:, k : k + height] for k in range(side)], axis=0)
+            variance = bias + gain * np.sum(
+                [variance[..., k : k + width] for k in range(side)], axis=0
+            )
+            deviations.append(np.sqrt(variance).reshape(len(batch), -1))
+            variance /= 2
+        norms = np.concatenate(deviations, axis=1)
+        inverse = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 1e-18)
+        return pixels.astype(np.float32, order="C"), np.stack(
+            [norms, inverse], axis=-1, dtype=np.float32
+        )
+
+    def tile(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        means = pairs.mean_covariances(
+            *prepare(a),
+            *map(_in_lanes, prepare(b)),
+            layout,
+            gains.astype(np.float32),
+            np.float32(bias),
+        )
+        return bias + sigma_w**2 * means[:, : len(b)]
+
+    # Large tiles spread the cost of preparing them, but every core should have several.
+    side = min(_TILE_PIXELS // (x.shape[1] * x.shape[2]), len(x) // (2 * cores()))
+    return tiles.fill(tile, x, y, side=LANES * max(1 if y is None else 4, side // LANES))
