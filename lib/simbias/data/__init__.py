@@ -1,6 +1,7 @@
 """What the networks see, and what the papers report."""
 
+from simbias.data.image_sets import Images, images
 from simbias.data.objects import one_hot, sprites
-from simbias.data.published import table1
+from simbias.data.published import image_results, table1
 
-__all__ = ["one_hot", "sprites", "table1"]
+__all__ = ["Images", "image_results", "images", "one_hot", "sprites", "table1"]

@@ -25,6 +25,26 @@ _TABLE_1 = [
 ]
 
 
+# Test error, PAC-Bayes bound and ln P at 10,000 images.
+_IMAGE_RESULTS = {
+    ("mnist", "cnn"): (0.023, 0.134, -1416),
+    ("mnist", "fc"): (0.031, 0.169, -1829),
+    ("fashion-mnist", "cnn"): (0.071, 0.175, -1897),
+    ("fashion-mnist", "fc"): (0.070, 0.188, -2055),
+    ("cifar10", "cnn"): (0.319, 0.485, -6618),
+    ("cifar10", "fc"): (0.341, 0.518, -7279),
+}
+
+
+def image_results() -> pd.DataFrame:
+    """Return the ``error``, ``bound`` and ``log_p`` that paper II's authors stored with their code.
+
+    They are for 10,000 images with true labels, and are indexed by dataset and architecture.
+    """
+    index = pd.MultiIndex.from_tuples(list(_IMAGE_RESULTS), names=["dataset", "architecture"])
+    return pd.DataFrame(list(_IMAGE_RESULTS.values()), index, ["error", "bound", "log_p"])
+
+
 def table1() -> pd.DataFrame:
     """Return Table 1 of Ren and Sutherland (2024), indexed by network, optimizer and loss.
 

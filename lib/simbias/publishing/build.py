@@ -1,6 +1,7 @@
 """``simbias build``: run every chapter, then render the site."""
 
 import json
+import os
 import shutil
 import sys
 from importlib import metadata
@@ -43,6 +44,8 @@ def _shared_inputs(book: Path) -> str:
         and file.suffix not in (".ipynb", ".md", ".css", ".pyc")
         and not file.is_relative_to(book / "book" / "records")
     ]
+    if images := os.environ.get("SIMBIAS_DATA"):
+        data += filter(Path.is_file, Path(images).expanduser().rglob("*"))
     return provenance.digest([*source.PACKAGE.rglob("*.py"), *data], sys.version, *installed)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
 import scrapbook
@@ -15,7 +16,7 @@ from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from simbias import plots
-from simbias.publishing import claims, markdown, parameters, records, source
+from simbias.publishing import claims, markdown, parameters, pieces, records, source
 from simbias.publishing.claims import Finding
 from simbias.publishing.errors import BookError
 
@@ -100,6 +101,17 @@ class Chapter:
                 raise BookError(
                     f"The record has no table {name!r}. Renew it: {records.renewal(self._name)}"
                 )
+
+    def uses(self, *arrays: Any) -> None:
+        """Name data that came from outside the package, so that a record holds its hash."""
+        scrapbook.glue(f"data/{joblib.hash(arrays)}", True)
+
+    def resumable(self, function: Callable[..., Any], enabled: bool) -> Callable[..., Any]:
+        """Keep a function's results on disk if ``enabled``, so that a stopped run resumes.
+
+        The function must depend on nothing but its arguments and the library.
+        """
+        return pieces.memory().cache(function) if enabled else function
 
     def _each(self, make: Any) -> list[tuple[Any, dict[str, str]]]:
         """Make a thing for each run, labelled with the parameters that tell the runs apart."""

@@ -42,6 +42,10 @@ class Executed:
         return list(self._scraps("claim/").values())
 
     @property
+    def data_hashes(self) -> list[str]:
+        return sorted(self._scraps("data/"))
+
+    @property
     def cpu_seconds(self) -> float:
         return float(self._scraps("").get("cpu_seconds", 0))
 

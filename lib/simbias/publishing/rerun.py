@@ -33,14 +33,14 @@ def _record(notebook: Notebook, given: dict[str, Any], folder: Path) -> Executed
         "parameters": notebook.parameters(given),
         "versions": provenance.versions(),
         "hardware": provenance.hardware(),
-        # Every input so far is drawn by this package, so its code is the data.
-        "data_hash": provenance.digest((source.PACKAGE / "data").glob("*.py")),
         # The probe goes first, so that a broken cell shows before the long run and not after it.
         "probe": {"parameters": notebook.parameters(tiny), "fingerprint": probe(notebook, tiny)},
     }
     executed = execute(notebook, given, with_record=False)
     executed.save(folder / notebook.path.name)
     about |= {"wall_seconds": round(executed.seconds), "cpu_seconds": round(executed.cpu_seconds)}
+    drawn = (source.PACKAGE / "data").glob("*.py")  # Where data is drawn, its code is the data.
+    about["data_hash"] = provenance.digest(drawn, *executed.data_hashes)
     records.save(notebook.source, notebook.name, about, executed.tables)
     return executed
 

@@ -11,7 +11,8 @@ from simbias._guards import fits_in_memory, whole
 
 
 @contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch's global generator for a while, and then put it back."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(whole("seed", seed, 0, 2**63 - 1))
         yield
@@ -27,7 +28,7 @@ def mlp(widths: Sequence[int], *, seed: int) -> nn.Sequential:
     whole("The number of widths", len(widths), 2)
     shapes = list(itertools.pairwise(whole("A width", width, 1) for width in widths))
     fits_in_memory("This network", 4 * sum(a * b for a, b in shapes), "Make it narrower.")
-    with _seeded(seed):
+    with seeded(seed):
         layers = [layer for shape in shapes for layer in (nn.Linear(*shape), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
@@ -61,7 +62,7 @@ def resnet(outputs: int = 4, *, seed: int) -> nn.Sequential:
     A 3 × 3 stem of 16 channels feeds one basic block each at 16, 32, 64 and 128 channels, with
     BatchNorm, then an average pool and the heads.
     """
-    with _seeded(seed):
+    with seeded(seed):
         return nn.Sequential(
             *_convolution(3, 16, 3, 1),
             nn.ReLU(inplace=True),
