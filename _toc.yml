@@ -19,6 +19,11 @@ parts:
       - file: book/parameter_function/probability_complexity
       - file: book/parameter_function/zipf_law
       - file: book/parameter_function/depth_and_samples
+      - file: book/parameter_function/gaussian_processes
+      - file: book/parameter_function/labelling_probability
+      - file: book/parameter_function/critical_sample_ratio
+      - file: book/parameter_function/label_corruption
+      - file: book/parameter_function/generalisation
   - caption: Reference
     chapters:
       - file: book/reference/claims

@@ -1,0 +1,2 @@
+images: 100
+networks: 10
