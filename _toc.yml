@@ -30,6 +30,7 @@ parts:
       - file: book/reference/errata
       - file: book/reference/rerunning
       - file: book/reference/sampling
+      - file: book/reference/images
       - file: book/reference/api
       - file: book/reference/performance
       - file: book/reference/status

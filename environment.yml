@@ -1,4 +1,5 @@
 # From this folder: conda env create -f environment.yml && conda activate simbias
+# Then, for neural-tangents: python -m simbias.gp.install
 name: simbias
 channels:
   - conda-forge

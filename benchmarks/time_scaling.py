@@ -1,9 +1,6 @@
 """Time and peak memory of 10**7 and 10**8 networks, each in a process of its own."""
 
-import resource
-import sys
-
-from harness import fresh_processes, report, seconds
+from harness import fresh_processes, peak_gigabytes, report, seconds
 
 from simbias import sampling
 
@@ -14,14 +11,11 @@ def run(samples: int) -> dict[str, object]:
     found = []
     time = seconds(lambda: found.append(sampling.sample_functions(*arguments, samples, seed=0)), 1)
     found[0].to_frame(min_count=2)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
     sizes = {"networks": samples, "distinct functions": found[0].distinct}
     return sizes | {
         "seconds": time,
         "seconds a million": f"{time / samples * 1e6:.2f}",
-        "peak GB": peak / 1e9,
+        "peak GB": peak_gigabytes(),
     }
 
 

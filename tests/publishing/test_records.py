@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simbias.publishing import records, source
+from simbias.publishing import pieces, records, source
 from simbias.publishing.errors import BookError
 
 ROOT = Path(__file__).parents[2]
@@ -69,3 +69,19 @@ def test_each_chapter_of_the_book_is_well_formed(notebook):
 
 def test_the_records_are_small():
     assert sum(file.stat().st_size for file in (ROOT / "book" / "records").rglob("*.*")) < 20e6
+
+
+def test_finished_pieces_are_reused_until_the_library_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces.pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(pieces, "PACKAGE", tmp_path / "library")
+    pieces.PACKAGE.mkdir()
+    calls = []
+
+    def piece(x):
+        calls.append(x)
+        return 2 * x
+
+    assert [pieces.memory().cache(piece)(x) for x in (1, 2, 1)] == [2, 4, 2]
+    (pieces.PACKAGE / "module.py").write_text("changed = True")
+    pieces.memory().cache(piece)(1)
+    assert calls == [1, 2, 1]

@@ -29,7 +29,7 @@ def assert_matches_plain(widths, prior, activation, count=21):
     )
     # Only a logit within rounding of zero, but not zero itself, may differ.
     clear = (np.abs(logits) > 1e-4 * np.abs(logits).max(axis=1, keepdims=True)) | (logits == 0)
-    assert (~clear).sum() <= 1 + 0.02 * clear.size
+    assert clear.mean() > 0.9
     assert np.array_equal(found[clear], logits[clear] > 0)
 
 

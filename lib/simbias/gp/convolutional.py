@@ -20,7 +20,8 @@ def _padding(side: int, padding: str) -> tuple[int, int]:
 
 def _layout(shape: Sequence[int], layers: list[tuple[int, tuple[int, int]]]) -> np.ndarray:
     """Place each layer's buffer, as ``pairs`` describes."""
-    rows, start, (height, width) = [], 0, shape
+    rows: list[tuple[int, ...]] = []
+    start, (height, width) = 0, shape
     for side, (before, after) in [*layers, (1, (0, 0))]:
         height, width = height + before + after, width + before + after
         if min(height, width) < side:
@@ -36,7 +37,9 @@ def _layout(shape: Sequence[int], layers: list[tuple[int, tuple[int, int]]]) -> 
 def _in_lanes(array: np.ndarray) -> np.ndarray:
     """Deal rows into groups of eight along a new last axis, padding the last group."""
     flat = np.pad(array.reshape(len(array), -1), ((0, -len(array) % LANES), (0, 0)))
-    return np.ascontiguousarray(flat.reshape(-1, LANES, flat.shape[1]).swapaxes(1, 2))
+    return np.ascontiguousarray(
+        flat.reshape(len(flat) // LANES, LANES, flat.shape[1]).swapaxes(1, 2)
+    )
 
 
 def cnn_kernel(

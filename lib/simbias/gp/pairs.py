@@ -25,7 +25,7 @@ def _arc_polynomial() -> tuple[float, ...]:
         return (np.sin(theta) - theta * (1 - t)) / (2 * np.pi * t**1.5)
 
     series = np.polynomial.Chebyshev.interpolate(exact, 6, domain=[0, 1])
-    return tuple(series.convert(kind=np.polynomial.Polynomial).coef.tolist())
+    return tuple(map(float, series.convert(kind=np.polynomial.Polynomial).coef))
 
 
 _ARC = _arc_polynomial()
