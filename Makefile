@@ -13,7 +13,7 @@ book: env
 	$(SIMBIAS) build
 
 test: env
-	$(RUN) pytest -q
+	$(RUN) pytest -q -n 2 --dist loadfile
 
 check: book
 	$(RUN) pytest -q checks

@@ -20,7 +20,6 @@ sphinx:
     - sphinx.ext.napoleon
     - sphinx-mathjax-offline
   config:
-    numfig: false # "Fig. 2" always means the paper's.
     myst_heading_anchors: 2
     html_static_path: [book/_static]
     html_css_files: [simbias.css]

@@ -24,7 +24,7 @@ class Images(NamedTuple):
 
     @property
     def labels(self) -> np.ndarray:
-        """The paper's two-way task: 1 for classes 5 to 9, and else 0."""
+        """The paper's two-way labels, which are 1 for classes 5 to 9, and else 0."""
         return (self.classes >= 5).astype(int)
 
     def corrupted(self, share: float, *, seed: int) -> np.ndarray:

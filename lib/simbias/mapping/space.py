@@ -50,7 +50,7 @@ class Space:
 
     @property
     def value_names(self) -> tuple[tuple[str, ...], ...]:
-        """The name of each value of each factor: colours and shapes, or ``a0``, ``a1``, ..."""
+        """The names of each factor's values, which are colours and shapes, or ``a0``, ``a1``, ..."""
         if self == Space():
             return _TOY_NAMES
         letters = [chr(ord("a") + factor) for factor in range(self.factors)]

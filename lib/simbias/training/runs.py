@@ -40,7 +40,7 @@ class Runs:
 
     @property
     def convergence_time(self) -> np.ndarray:
-        """The area under each learning curve: the sum of the loss over steps."""
+        """The area under each learning curve, which is the sum of the loss over steps."""
         return self.losses.sum(axis=1, dtype=float)
 
     def curves(self, table: pd.DataFrame, *, points: int = 50) -> pd.DataFrame:
