@@ -50,7 +50,7 @@ class Space:
 
     @property
     def value_names(self) -> tuple[tuple[str, ...], ...]:
-        """The names of each factor's values, which are colours and shapes, or ``a0``, ``a1``, ..."""
+        """Each factor's value names, which are colours and shapes, or ``a0``, ``a1``, ..."""
         if self == Space():
             return _TOY_NAMES
         letters = [chr(ord("a") + factor) for factor in range(self.factors)]
