@@ -16,7 +16,7 @@ test: env
 	$(RUN) pytest -q -n 2 --dist loadfile
 
 check: book
-	$(RUN) pytest -q checks
+	$(RUN) pytest -q -n 2 checks
 
 lint: env
 	$(RUN) ruff check .
