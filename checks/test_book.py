@@ -1,8 +1,10 @@
 """Slow checks on the book in _build. Run them with ``make check``."""
 
 import json
+import os
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -58,3 +60,14 @@ def test_a_page_is_whole_and_works_offline(page):
     for unrendered in article.select("pre, code, .math"):
         unrendered.decompose()
     assert not re.findall(r"\$|\*\*|\{eq\}|:::|\bnan\b|np\.float", article.text)
+
+
+def test_the_wheel_carries_a_book_that_runs(tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
+    subprocess.run([*pip, "--target", tmp_path / "site", ROOT], check=True)
+    command = [sys.executable, tmp_path / "site" / "bin" / "simbias", "run", "mappings"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    assert "reproduced" in subprocess.check_output(
+        command, cwd=tmp_path, env=environment, text=True
+    )
+    assert list(tmp_path.glob("_build/runs/*/html/book/compositional/mappings.html"))
