@@ -21,7 +21,7 @@ def number(value: Any, digits: int) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
-        return f"{value:,}"
+        return f"{value:,}".replace("-", "−")
     if not isinstance(value, float):
         return escape(value)
     if pd.isna(value):
