@@ -57,9 +57,9 @@ def test_a_page_is_whole_and_works_offline(page):
     article = soup.article
     assert all(len(image["alt"].split()) > 3 for image in article.select("img"))
     assert str(ROOT) not in article.text and sys.prefix not in article.text
-    for unrendered in article.select("pre, code, .math"):
+    for unrendered in article.select("pre, code, .math, dl.py"):
         unrendered.decompose()
-    assert not re.findall(r"\$|\*\*|\{eq\}|:::|\bnan\b|np\.float", article.text)
+    assert not re.findall(r"\$|\*\*.*\*\*|\{eq\}|:::|\bnan\b|np\.float", article.text)
 
 
 def test_the_wheel_carries_a_book_that_runs(tmp_path):

@@ -186,12 +186,11 @@ def test_a_second_run_all_gives_the_same_numbers(book):
 
 
 def test_ctrl_c_leaves_no_kernel_and_no_files(book):
-    command = [Path(sys.executable).with_name("simbias"), "run", "coins", "-p", "wait", "yes"]
-
-    def restore_ctrl_c():  # A shell starts background jobs with it ignored.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    with subprocess.Popen(command, start_new_session=True, preexec_fn=restore_ctrl_c) as process:
+    # A shell starts background jobs with Ctrl-C ignored, so the handler is put back first.
+    code = "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    code += "from simbias.publishing.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, "run", "coins", "-p", "wait", "yes"]
+    with subprocess.Popen(command, start_new_session=True) as process:
         while not (book / "started").exists():
             assert process.poll() is None
             time.sleep(0.05)
