@@ -43,6 +43,7 @@ def _shared_inputs(book: Path) -> str:
         if file.is_file()
         and file.suffix not in (".ipynb", ".md", ".css", ".pyc")
         and not file.is_relative_to(book / "book" / "records")
+        and not any(part.startswith(".") for part in file.relative_to(book).parts)
     ]
     if images := os.environ.get("SIMBIAS_DATA"):
         data += filter(Path.is_file, Path(images).expanduser().rglob("*"))
