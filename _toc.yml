@@ -14,6 +14,8 @@ parts:
   - caption: "Part II: The parameter-function map"
     numbered: 1
     chapters:
+      - file: book/parameter_function/simplicity_bound
+      - file: book/parameter_function/rna
       - file: book/parameter_function/parameter_function_map
       - file: book/parameter_function/complexity_measures
       - file: book/parameter_function/probability_complexity

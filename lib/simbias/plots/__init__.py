@@ -1,6 +1,12 @@
 """The book's look, and figures drawn from tables of results. Nothing here runs an experiment."""
 
-from simbias.plots.functions import bound_line, network, probability_complexity, rank_curve
+from simbias.plots.functions import (
+    bound_line,
+    network,
+    probability_complexity,
+    rank_curve,
+    rna_structure,
+)
 from simbias.plots.mappings import by_kind, kind_legend, learning_curves, mapping_tables
 from simbias.plots.style import COLOURS, KIND_COLOURS, panels, shades, use_style
 
@@ -16,6 +22,7 @@ __all__ = [
     "panels",
     "probability_complexity",
     "rank_curve",
+    "rna_structure",
     "shades",
     "use_style",
 ]

@@ -174,12 +174,22 @@ class Chapter:
             rule: What must be measured for each verdict.
             show: False keeps the claim off this chapter's page, where a table shows it already.
         """
+        about = {"statement": statement, "place": place, "paper": paper, "rule": rule, "own": False}
+        self._enter(id, about, judge, show)
+
+    def own_claim(
+        self, id: str, statement: str, judge: Finding | Callable[[Run], Finding], *, rule: str
+    ) -> None:
+        """Enter a hypothesis that neither paper makes, as :meth:`claim` does, marked as our own."""
+        about = {"statement": statement, "place": claims.OWN, "paper": "", "rule": rule}
+        self._enter(id, about | {"own": True}, judge, True)
+
+    def _enter(self, id: str, about: dict[str, Any], judge: Any, show: bool) -> None:
         found = [(r, judge(r)) for r in self._runs] if callable(judge) else [(self._live, judge)]
         runs = [
             {"scale": run.scale, "record": run.is_record, "value": f.value, "verdict": f.verdict}
             for run, f in found
         ]
-        about = {"statement": statement, "place": place, "paper": paper, "rule": rule}
         entry = {"id": id, "chapter": self._name, **about, **runs[0], "runs": runs}
         scrapbook.glue(f"claim/{id}", entry)
         if show:

@@ -1,4 +1,4 @@
-"""Claims: statements of the papers, each with a rule that computes its verdict."""
+"""Claims: statements of the papers or of the book, each with a rule that computes its verdict."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,9 @@ from simbias.publishing import markdown
 
 VERDICTS = ("reproduced", "partly", "not reproduced", "inconclusive")
 _MARKS = dict(zip(VERDICTS, "✓◐✗?", strict=True))
+OWN = "the book's own"
+# A hypothesis of the book's own has nothing to reproduce, so its verdict is shown in other words.
+_OWN_WORDS = {"reproduced": "supported", "not reproduced": "not supported"}
 SCALE_NAMES = {"paper": "Paper scale", "live": "Live run"}
 
 
@@ -34,21 +37,27 @@ class Finding:
         return "reproduced" if self.holds else "partly" if self.partly else "not reproduced"
 
 
-def marked(verdict: str) -> str:
+def worded(verdict: str, own: bool) -> str:
+    """Write a verdict as a reader sees it."""
+    return _OWN_WORDS.get(verdict, verdict) if own else verdict
+
+
+def marked(verdict: str, own: bool = False) -> str:
     """Write a verdict with its sign, unbroken."""
-    return f"{_MARKS[verdict]} {verdict}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{_MARKS[verdict]} {worded(verdict, own)}".replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def as_markdown(claim: dict[str, Any]) -> str:
     """Write one claim of the ledger for a reader."""
+    own = claim["own"]
     lines = [
-        f"**{marked(claim['verdict'])}** · {claim['statement']} *({claim['place']})*",
+        f"**{marked(claim['verdict'], own)}** · {claim['statement']} *({claim['place']})*",
         "",
-        f"- *Paper:* {claim['paper']}",
+        *([] if own else [f"- *Paper:* {claim['paper']}"]),
         *(
             f"- *{SCALE_NAMES[run['scale']]}:* "
             + markdown.escape(markdown.with_minus_signs(run["value"]))
-            + (f" ({run['verdict']})" if len(claim["runs"]) > 1 else "")
+            + (f" ({worded(run['verdict'], own)})" if len(claim["runs"]) > 1 else "")
             for run in claim["runs"]
         ),
         f"- *Rule:* {claim['rule']}",
@@ -68,5 +77,6 @@ def as_text(claims: list[dict[str, Any]]) -> str:
         lines.append(f"{claim['id']}: {claim['statement']} ({claim['place']})")
         for run in claim["runs"]:
             origin = "record" if run["record"] else "computed"
-            lines.append(f"    {run['verdict']:<15} {run['scale']:<5} {origin:<8}  {run['value']}")
+            verdict = worded(run["verdict"], claim["own"])
+            lines.append(f"    {verdict:<15} {run['scale']:<5} {origin:<8}  {run['value']}")
     return "\n".join(lines)

@@ -27,9 +27,15 @@ def _link(chapter: Executed) -> str:
 
 
 def _tally(chapters: list[Executed]) -> str:
-    verdicts = [claim["verdict"] for claim in gather(chapters)]
-    counts = [f"**{verdicts.count(v)}** {v}" for v in claims.VERDICTS if v in verdicts]
-    return f"Of {len(verdicts)} claims: {', '.join(counts)}."
+    sentences = []
+    for own, whose in {False: "claims of the papers", True: "hypotheses of our own"}.items():
+        found = [claim["verdict"] for claim in gather(chapters) if claim["own"] == own]
+        counts = [
+            f"**{found.count(v)}** {claims.worded(v, own)}" for v in claims.VERDICTS if v in found
+        ]
+        if found:
+            sentences.append(f"Of {len(found)} {whose}: {', '.join(counts)}.")
+    return " ".join(sentences)
 
 
 def _claims(chapters: list[Executed]) -> str:

@@ -11,7 +11,17 @@ from pathlib import Path
 
 import psutil
 
-_PACKAGES = ("simbias", "numpy", "scipy", "pandas", "numba", "torch", "sympy", "papermill")
+_PACKAGES = (
+    "simbias",
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "torch",
+    "sympy",
+    "ViennaRNA",
+    "papermill",
+)
 
 
 def versions() -> dict[str, str]:

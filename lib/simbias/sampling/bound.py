@@ -4,6 +4,7 @@ A table has the columns ``complexity`` and ``probability``. If it has ``function
 stands for that many outputs.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -65,15 +66,36 @@ class Bound:
         )
 
 
-def fit_bound(table: pd.DataFrame) -> Bound:
+def fit_bound(table: pd.DataFrame, *, envelope: bool = False) -> Bound:
     """Fit a line by least squares to the likeliest output in each of 20 equal bins of complexity.
 
     The line runs along the top edge of the data, so some outputs lie above it. Leave out outputs
     seen only a few times: their probabilities are too high, and flatten the line.
+
+    Args:
+        table: The outputs.
+        envelope: Raise the line until none of them lies above it. Use this for a table with only a
+            few outputs a bin, whose likeliest ones lie well below the true edge.
     """
     k, p, _ = _columns(table)
     if not np.ptp(k):
         raise ValueError("A bound needs outputs of at least two complexities. Draw more samples.")
     top = pd.Series(p).groupby(pd.cut(k, _BINS), observed=True).idxmax().to_numpy()
     slope, intercept = np.polyfit(k[top], np.log2(p[top]), 1)
+    if envelope:
+        intercept = np.max(np.log2(p) - slope * k)
     return Bound(float(-slope), float(-intercept))
+
+
+def predict_bound(outputs: float, max_complexity: float) -> Bound:
+    """Return a = log₂ N_O / max K and b = 0, which give the most complex outputs P = 1 / N_O.
+
+    >>> predict_bound(2**128, 160)
+    Bound(a=0.8, b=0.0)
+    """
+    if not (1 <= outputs < math.inf and 0 < max_complexity < math.inf):
+        raise ValueError(
+            "A prediction needs at least 1 output and a positive complexity, both finite; "
+            f"got {outputs} and {max_complexity}."
+        )
+    return Bound(math.log2(outputs) / float(max_complexity), 0.0)
