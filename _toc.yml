@@ -26,6 +26,15 @@ parts:
       - file: book/parameter_function/critical_sample_ratio
       - file: book/parameter_function/label_corruption
       - file: book/parameter_function/generalisation
+  - caption: "Part III: Beyond the papers"
+    numbered: 1
+    chapters:
+      - file: book/beyond/likely_and_fast
+      - file: book/beyond/more_factors
+      - file: book/beyond/adam_reversal
+      - file: book/beyond/when_bias_fails
+      - file: book/beyond/training_and_prior
+      - file: book/beyond/your_own_network
   - caption: Reference
     chapters:
       - file: book/reference/claims

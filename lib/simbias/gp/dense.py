@@ -1,49 +1,73 @@
-"""The kernel of an infinitely wide, fully connected ReLU network."""
+"""The kernel of an infinitely wide, fully connected network."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from simbias._guards import whole
+from simbias._guards import choice, whole
 from simbias.gp import tiles
 
 
+def _relu(kernel: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return E[relu(u) relu(v)] for Gaussians with this covariance, and variances a and b."""
+    norms = np.sqrt(a) * np.sqrt(b)
+    cosine = np.divide(kernel, norms, out=np.zeros_like(kernel), where=norms > 0).clip(-1, 1)
+    return norms * (np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine) / (2 * np.pi)
+
+
+def _sine(kernel: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return E[sin u sin v], which is half of E[cos(u − v)] − E[cos(u + v)]."""
+    return (np.exp(kernel - (a + b) / 2) - np.exp(-kernel - (a + b) / 2)) / 2
+
+
+_ACTIVATIONS = {"relu": _relu, "sine": _sine}
+
+
 def fc_kernel(
-    x: Any, depth: int = 1, sigma_w: float = 1, sigma_b: float = 1, *, other: Any = None
+    x: Any,
+    depth: int = 1,
+    sigma_w: float = 1,
+    sigma_b: float | Sequence[float] = 1,
+    *,
+    other: Any = None,
+    activation: str = "relu",
 ) -> np.ndarray:
     """Return the covariance of the network's outputs, of shape ``(n, n)`` or ``(n, len(other))``.
 
     The first layer gives K = σb² + σw² x·x′ / d. With cos θ = K(x, x′) / √(K(x, x) K(x′, x′)), each
-    hidden layer then gives K ← σb² + σw² √(K(x, x) K(x′, x′)) (sin θ + (π − θ) cos θ) / 2π. The
+    ReLU layer then gives K ← σb² + σw² √(K(x, x) K(x′, x′)) (sin θ + (π − θ) cos θ) / 2π. The
     paper's text and its code agree on this.
 
     Args:
         x: The inputs, of shape ``(n, ...)``. Each is flattened to d numbers.
         depth: The number of hidden layers.
         sigma_w: σw. Weights have variance σw² / fan-in.
-        sigma_b: σb. Biases have variance σb².
+        sigma_b: σb. Biases have variance σb². A sequence gives one for each of the
+            ``depth + 1`` layers.
         other: A second set of inputs x′. The default is ``x``.
+        activation: ``"relu"`` or ``"sine"``.
 
     >>> fc_kernel([[1, 1], [1, -1]], sigma_b=0).round(3).tolist()  # 1/2, and 1/2π at a right angle
     [[0.5, 0.159], [0.159, 0.5]]
     """
     depth = whole("depth", depth, 0, 10_000)
-    tiles.check_scales(sigma_w, sigma_b)
-    weights, biases = sigma_w**2, sigma_b**2
+    expected = _ACTIVATIONS[choice("activation", activation, _ACTIVATIONS)]
+    scales: Any = sigma_b if np.ndim(sigma_b) else [sigma_b] * (depth + 1)
+    if len(scales) != depth + 1:
+        raise ValueError(f"sigma_b must be one number, or {depth + 1}: one a layer; got {sigma_b}.")
+    for scale in scales:
+        tiles.check_scales(sigma_w, scale)
+    weights, (first, *biases) = sigma_w**2, [scale**2 for scale in scales]
 
     @np.errstate(over="ignore", invalid="ignore")  # tiles.fill reports it.
     def tile(*sets: np.ndarray) -> np.ndarray:
         a, b = (inputs.reshape(len(inputs), -1).astype(float) for inputs in sets)
-        kernel = biases + weights * (a @ b.T) / a.shape[1]
-        variances = [biases + weights * np.mean(inputs**2, axis=1) for inputs in (a, b)]
-        for _ in range(depth):
-            norms = np.outer(*map(np.sqrt, variances))
-            cosine = np.divide(kernel, norms, out=np.zeros_like(kernel), where=norms > 0).clip(
-                -1, 1
-            )
-            arc = np.sqrt(1 - cosine**2) + np.arccos(-cosine) * cosine
-            kernel = biases + weights * norms * arc / (2 * np.pi)
-            variances = [biases + weights * variance / 2 for variance in variances]
+        kernel = first + weights * (a @ b.T) / a.shape[1]
+        variances = [first + weights * np.mean(inputs**2, axis=1) for inputs in (a, b)]
+        for bias in biases:
+            kernel = bias + weights * expected(kernel, variances[0][:, None], variances[1])
+            variances = [bias + weights * expected(v, v, v) for v in variances]
         return kernel
 
     return tiles.fill(tile, *tiles.read_inputs(x, other), side=512)

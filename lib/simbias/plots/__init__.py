@@ -8,7 +8,7 @@ from simbias.plots.functions import (
     rna_structure,
 )
 from simbias.plots.mappings import by_kind, kind_legend, learning_curves, mapping_tables
-from simbias.plots.style import COLOURS, KIND_COLOURS, panels, shades, use_style
+from simbias.plots.style import COLOURS, KIND_COLOURS, panels, plain_ticks, shades, use_style
 
 __all__ = [
     "COLOURS",
@@ -20,6 +20,7 @@ __all__ = [
     "mapping_tables",
     "network",
     "panels",
+    "plain_ticks",
     "probability_complexity",
     "rank_curve",
     "rna_structure",

@@ -4,6 +4,8 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import seaborn as sns
+from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 #: The colours of successive series.
@@ -41,6 +43,15 @@ def panels(
 ) -> tuple[Figure, Any]:
     """Open a figure as wide as the page, with rows ``height`` inches high, as ``plt.subplots``."""
     return plt.subplots(rows, columns, figsize=(_WIDTH, rows * height), **options)
+
+
+def plain_ticks(ax: Axes) -> None:
+    """Number logarithmic axes 1, 2, 5, 10, for a range that holds too few powers of ten."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_locator(ticker.NullLocator())
 
 
 def shades(count: int) -> list[Any]:

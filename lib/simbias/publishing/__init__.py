@@ -6,6 +6,18 @@ rest of this package is the ``simbias`` command.
 
 from simbias.publishing.chapter import Chapter, Run
 from simbias.publishing.claims import Finding
+from simbias.publishing.markdown import plus_minus
 from simbias.publishing.parameters import Choice, Flag, Integer, Many, Real, Text
 
-__all__ = ["Chapter", "Choice", "Finding", "Flag", "Integer", "Many", "Real", "Run", "Text"]
+__all__ = [
+    "Chapter",
+    "Choice",
+    "Finding",
+    "Flag",
+    "Integer",
+    "Many",
+    "Real",
+    "Run",
+    "Text",
+    "plus_minus",
+]

@@ -30,6 +30,19 @@ def number(value: Any, digits: int) -> str:
     return (f"{value:.1e}" if extreme else f"{value:z,.{digits}f}").replace("-", "−")
 
 
+def plus_minus(values: Any, digits: int = 2) -> str:
+    """Write the mean of some repeats and its standard error. A single value has no error.
+
+    >>> plus_minus([-1, -2, -3], 1), plus_minus([0.5])
+    ('−2.0 ± 0.6', '0.50')
+    """
+    repeats = pd.Series(values, dtype=float).dropna()
+    if repeats.empty:
+        return "–"
+    error = f" ± {repeats.sem():.{digits}f}" if len(repeats) > 1 else ""
+    return f"{repeats.mean():z.{digits}f}{error}".replace("-", "−")
+
+
 def table(frame: pd.DataFrame, digits: int = 2) -> str:
     """Write a table. A named index becomes its first columns."""
     frame = frame.reset_index(drop=frame.index.names == [None])

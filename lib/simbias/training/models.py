@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import nn
 
-from simbias._guards import fits_in_memory, whole
+from simbias._guards import choice, fits_in_memory, whole
 
 
 @contextlib.contextmanager
@@ -18,18 +18,34 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def mlp(widths: Sequence[int], *, seed: int) -> nn.Sequential:
-    """Build a ReLU network with PyTorch's default initialisation.
+class _ScaledLinear(nn.Linear):
+    """A layer in the NTK parameterisation: standard normal weights, scaled as they are used."""
+
+    def reset_parameters(self) -> None:
+        for parameter in self.parameters():
+            nn.init.normal_(parameter)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x @ self.weight.T / self.in_features**0.5 + 0.1 * self.bias
+
+
+def mlp(widths: Sequence[int], *, seed: int, parameterisation: str = "standard") -> nn.Sequential:
+    """Build a ReLU network.
 
     Args:
         widths: The inputs, each hidden layer, and the outputs (L heads of V logits: L · V).
         seed: Decides the weights. Torch's global generator is left as it was.
+        parameterisation: ``"standard"`` has PyTorch's default initialisation. Under ``"ntk"``, a
+            layer of n inputs computes W x / √n + 0.1 b with W and b standard normal, so that its
+            tangent kernel stays fixed during training as the network widens.
     """
+    is_ntk = choice("parameterisation", parameterisation, ("standard", "ntk")) == "ntk"
+    linear = _ScaledLinear if is_ntk else nn.Linear
     whole("The number of widths", len(widths), 2)
     shapes = list(itertools.pairwise(whole("A width", width, 1) for width in widths))
     fits_in_memory("This network", 4 * sum(a * b for a, b in shapes), "Make it narrower.")
     with seeded(seed):
-        layers = [layer for shape in shapes for layer in (nn.Linear(*shape), nn.ReLU())]
+        layers = [layer for shape in shapes for layer in (linear(*shape), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
 
@@ -56,14 +72,24 @@ class _BasicBlock(nn.Module):
         return torch.relu_(self.branch(x) + self.shortcut(x))
 
 
-def resnet(outputs: int = 4, *, seed: int) -> nn.Sequential:
+def _drop_batch_norm(model: nn.Module) -> None:
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.BatchNorm2d):
+                setattr(parent, name, nn.Identity())
+            elif isinstance(child, nn.Conv2d):
+                child.bias = nn.Parameter(torch.zeros(child.out_channels))
+
+
+def resnet(outputs: int = 4, *, seed: int, batch_norm: bool = True) -> nn.Sequential:
     """Build the paper's narrow ResNet, for images of shape ``(n, 3, height, width)``.
 
     A 3 × 3 stem of 16 channels feeds one basic block each at 16, 32, 64 and 128 channels, with
-    BatchNorm, then an average pool and the heads.
+    BatchNorm, then an average pool and the heads. Without ``batch_norm`` the weights are the same,
+    and each convolution has a bias, starting at 0, in place of BatchNorm's.
     """
     with seeded(seed):
-        return nn.Sequential(
+        model = nn.Sequential(
             *_convolution(3, 16, 3, 1),
             nn.ReLU(inplace=True),
             _BasicBlock(16, 16, stride=1),
@@ -74,3 +100,6 @@ def resnet(outputs: int = 4, *, seed: int) -> nn.Sequential:
             nn.Flatten(),
             nn.Linear(128, whole("outputs", outputs, 2)),
         )
+    if not batch_norm:
+        _drop_batch_norm(model)
+    return model

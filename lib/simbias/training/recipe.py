@@ -21,6 +21,8 @@ class Recipe:
         steps: The number of updates.
         momentum: SGD's momentum. Adam ignores it.
         weight_decay: Added to each gradient, times the weight.
+        warm_up: The rate rises linearly to its full value over this many updates.
+        stop_below: A run ends once its loss is under this. Its later losses count as 0.
     """
 
     optimizer: str
@@ -29,12 +31,15 @@ class Recipe:
     steps: int
     momentum: float = 0.0
     weight_decay: float = 0.0
+    warm_up: int = 0
+    stop_below: float = 0.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "optimizer", choice("optimizer", self.optimizer, ("sgd", "adam")))
         object.__setattr__(self, "loss", choice("loss", self.loss, ("ce", "l2", "l2_softmax")))
         object.__setattr__(self, "steps", whole("steps", self.steps, 1))
-        for name in ("learning_rate", "momentum", "weight_decay"):
+        object.__setattr__(self, "warm_up", whole("warm_up", self.warm_up, 0))
+        for name in ("learning_rate", "momentum", "weight_decay", "stop_below"):
             if not 0 <= getattr(self, name) < math.inf:
                 raise ValueError(
                     f"{name} must be 0 or more, and finite; got {getattr(self, name)}."

@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from torch import nn
 
+from simbias._arrays import as_array
 from simbias._guards import fits_in_memory
 from simbias._progress import progress_bar
 from simbias.training import compiled, stacked
@@ -30,13 +31,15 @@ class Runs:
         final_loss: The loss after the last update.
         logits: The final outputs, of shape ``(labellings, examples, L, V)``.
         hidden: An MLP's final activations, one ``(labellings, examples, width)`` array a hidden
-            layer. Empty for other models.
+            layer. Empty for other models, and with a warm-up or an early stop.
+        held_out: The final outputs on held-out inputs, shaped as ``logits``, if any were given.
     """
 
     losses: np.ndarray
     final_loss: np.ndarray
     logits: np.ndarray
     hidden: tuple[np.ndarray, ...]
+    held_out: np.ndarray | None = None
 
     @property
     def convergence_time(self) -> np.ndarray:
@@ -61,23 +64,29 @@ class Runs:
         )
 
 
+def read_inputs(model: nn.Module, inputs: Any) -> torch.Tensor:
+    """Give inputs the model's device and precision. Tokens for an embedding stay whole numbers."""
+    x, weight = torch.tensor(np.array(as_array(inputs))), next(model.parameters())
+    if not x.numel() or not x.isfinite().all():
+        raise ValueError("inputs are empty, or hold NaN or infinite values.")
+    embeds = any(isinstance(module, nn.Embedding) for module in model.modules())
+    return x.to(weight.device, torch.long if embeds and not x.is_floating_point() else weight.dtype)
+
+
 def prepare(
     model: nn.Module, inputs: Any, labels: Any, device: str | torch.device
 ) -> tuple[nn.Module, torch.Tensor, torch.Tensor]:
     """Check a task. Return a copy of the model, the inputs, and ``(V, models, n, L)`` targets."""
     model = copy.deepcopy(model).to(device).train()
-    x = (inputs.detach() if torch.is_tensor(inputs) else torch.tensor(np.array(inputs))).to(
-        next(model.parameters())
-    )
+    x = read_inputs(model, inputs)
     y = np.array(labels)
     if y.ndim != 3 or y.shape[1] != len(x) or not y.size:
         raise ValueError(
             f"labels must have shape (labellings, {len(x)} examples, heads); got {y.shape}."
         )
-    if not x.isfinite().all():
-        raise ValueError("inputs hold NaN or infinite values.")
     with torch.no_grad():
-        shape = tuple(model(x).shape)
+        output = model(x)
+    shape = tuple(output.shape)
     if len(shape) != 2 or shape[1] % y.shape[2] or shape[1] < 2 * y.shape[2]:
         raise ValueError(
             f"The model must give each example at least 2 logits for each of {y.shape[2]} heads, "
@@ -86,23 +95,34 @@ def prepare(
     classes = np.arange(shape[1] // y.shape[2])
     if not np.isin(y, classes).all():
         raise ValueError(f"labels must be whole numbers from 0 to {classes[-1]} for this model.")
-    return model, x, torch.tensor(classes[:, None, None, None] == y).to(x)
+    return model, x, torch.tensor(classes[:, None, None, None] == y).to(output)
 
 
-def _train_one(model: nn.Module, x: torch.Tensor, targets: torch.Tensor, recipe: Recipe) -> _Result:
+def _train_one(
+    model: nn.Module,
+    x: torch.Tensor,
+    targets: torch.Tensor,
+    recipe: Recipe,
+    held_out: torch.Tensor | None,
+) -> _Result:
     model = copy.deepcopy(model)
     optimizer = make_optimizer(recipe, model.parameters())
-    losses = []
+    losses = targets.new_zeros(1, recipe.steps + 1)
     for step in range(recipe.steps + 1):
         output = model(x)
         logits = output.reshape(1, len(x), -1, len(targets)).permute(3, 0, 1, 2)
         loss, gradient = loss_and_gradient(recipe.loss, logits.detach(), targets)
-        losses.append(loss)
-        if step < recipe.steps:
-            optimizer.zero_grad()
-            logits.backward(gradient)
-            optimizer.step()
-    return torch.stack(losses, dim=1), [output.detach()[None]]
+        if step == recipe.steps or (recipe.stop_below and not loss >= recipe.stop_below):
+            break
+        losses[:, step] = loss
+        share = min(1, (step + 1) / max(1, recipe.warm_up))
+        optimizer.param_groups[0]["lr"] = share * recipe.learning_rate
+        optimizer.zero_grad()
+        logits.backward(gradient)
+        optimizer.step()
+    losses[:, -1] = loss
+    outputs = [output] if held_out is None else [output, model.eval()(held_out)]
+    return losses, [output.detach()[None] for output in outputs]
 
 
 def _one_a_core(train: Callable[[Any], _Result], jobs: Any, cores: int) -> Iterator[_Result]:
@@ -117,12 +137,19 @@ def _one_a_core(train: Callable[[Any], _Result], jobs: Any, cores: int) -> Itera
 
 
 def train_many(
-    model: nn.Module, inputs: Any, labels: Any, recipe: Recipe, *, device: str = "cpu"
+    model: nn.Module,
+    inputs: Any,
+    labels: Any,
+    recipe: Recipe,
+    *,
+    device: str = "cpu",
+    held_out: Any = None,
 ) -> Runs:
     """Train a copy of ``model`` on each labelling, all from its present weights.
 
-    A network from :func:`mlp` is trained many copies at once, and any other one copy a core.
-    Arithmetic has the model's precision. A run that diverges is an error, and so is a task whose
+    A network from :func:`mlp` is trained many copies at once, unless the recipe has a warm-up or
+    an early stop. Any other is trained one copy a core. Arithmetic has the model's
+    precision. A run that diverges is an error, and so is a task whose
     results would not fit in memory.
 
     Args:
@@ -131,6 +158,7 @@ def train_many(
         labels: Each head's class, of shape ``(labellings, examples, L)``.
         recipe: The optimiser, loss and number of steps.
         device: The torch device that does the work.
+        held_out: More inputs, which are not trained on. Each trained copy is run on them.
 
     >>> from simbias import mapping, training
     >>> model, inputs, recipe = training.setting("oht2", seed=0)
@@ -139,25 +167,36 @@ def train_many(
     """
     model, x, targets = prepare(model, inputs, labels, device)
     values, count, examples, heads = targets.shape
-    layers = stacked.linear_layers(model)
+    if held_out is not None and (held_out := read_inputs(model, held_out)).shape[1:] != x.shape[1:]:
+        raise ValueError(
+            f"held_out must have the shape of inputs, {tuple(x.shape)}, after its first axis; "
+            f"got {tuple(held_out.shape)}."
+        )
+    layers = [] if recipe.warm_up or recipe.stop_below else stacked.linear_layers(model)
     kept = recipe.steps + examples * sum(layer.out_features for layer in layers)
     fits_in_memory("This run", 2 * count * kept * x.itemsize, "Use fewer steps or labellings.")
     cores = torch.get_num_threads() if x.is_cpu else 1
     if layers:
         model.requires_grad_(False)
-        first = stacked.reduce_first_layer(x, layers[0].weight.T, recipe)
+        first = stacked.FirstLayer(x, x, layers[0].weight.T)
+        if held_out is None:
+            first = stacked.reduce_first_layer(x, first.weight, recipe)
         weights = first.weight.numel() + sum(layer.weight.numel() for layer in layers[1:])
         size = max(1, _STACK_WEIGHTS * (1 if x.is_cpu else 100) // weights)
         stacks = min(count, 2 * -(-count // (2 * size)))
-        tiny = x.is_cpu and examples == compiled.EXAMPLES and x.itemsize >= 4
         train = functools.partial(
-            (compiled if tiny else stacked).train_stack, first, layers, recipe=recipe
+            stacked.train_stack, first, layers, recipe=recipe, held_out=held_out
         )
+        if x.is_cpu and examples == compiled.EXAMPLES and x.itemsize >= 4 and held_out is None:
+            train = functools.partial(compiled.train_stack, first, layers, recipe=recipe)
     else:
         if x.ndim == 4:
             x = x.contiguous(memory_format=torch.channels_last)
             model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        stacks, train = count, functools.partial(_train_one, model, x, recipe=recipe)
+        stacks, train = (
+            count,
+            functools.partial(_train_one, model, x, recipe=recipe, held_out=held_out),
+        )
     parts = []
     with progress_bar(count, "networks") as bar:
         jobs = [job.contiguous() for job in targets.tensor_split(stacks, dim=1)]
@@ -168,7 +207,7 @@ def train_many(
                 )
             parts.append([tensor.cpu().numpy() for tensor in (losses, *activations)])
             bar.update(len(losses))
-    curves, *hidden, logits = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return Runs(
-        curves[:, :-1], curves[:, -1], logits.reshape(count, examples, heads, values), tuple(hidden)
-    )
+    curves, *hidden = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    unseen = None if held_out is None else hidden.pop().reshape(count, -1, heads, values)
+    logits = hidden.pop().reshape(count, examples, heads, values)
+    return Runs(curves[:, :-1], curves[:, -1], logits, tuple(hidden), unseen)

@@ -47,12 +47,17 @@ def reduce_first_layer(x: torch.Tensor, weight: torch.Tensor, recipe: Recipe) ->
 
 
 def train_stack(
-    first: FirstLayer, layers: list[nn.Linear], targets: torch.Tensor, recipe: Recipe
+    first: FirstLayer,
+    layers: list[nn.Linear],
+    targets: torch.Tensor,
+    recipe: Recipe,
+    held_out: torch.Tensor | None = None,
 ) -> tuple[torch.Tensor, list[torch.Tensor]]:
     """Train one copy for each labelling in ``targets``, of shape ``(V, models, examples, heads)``.
 
     Returns:
-        The losses, of shape ``(models, steps + 1)``, and each layer's final activations.
+        The losses, of shape ``(models, steps + 1)``, and each layer's final activations. The
+        logits on ``held_out`` come last, if it is given, and need an unreduced first layer.
     """
     values, models, examples, heads = targets.shape
 
@@ -66,11 +71,16 @@ def train_stack(
     optimizer = make_optimizer(recipe, weights + biases)
     inputs, gradient_inputs = stack(first.inputs), stack(first.gradient_inputs)
     losses = targets.new_empty(recipe.steps + 1, models)
-    for step in range(recipe.steps + 1):
-        h = [inputs]
+
+    def forward(x: torch.Tensor) -> list[torch.Tensor]:
+        h = [x]
         for weight, bias in zip(weights, biases, strict=True):
             z = torch.baddbmm(bias, h[-1], weight)
             h.append(z if weight is weights[-1] else z.relu_())
+        return h
+
+    for step in range(recipe.steps + 1):
+        h = forward(inputs)
         logits = h[-1].view(models, examples, heads, values).permute(3, 0, 1, 2).contiguous()
         losses[step], delta = loss_and_gradient(recipe.loss, logits, targets)
         if step == recipe.steps:
@@ -82,4 +92,4 @@ def train_stack(
             if i:
                 delta = torch.bmm(delta, weights[i].mT).mul_(h[i].sign())
         optimizer.step()
-    return losses.T, h[1:]
+    return losses.T, h[1:] + ([] if held_out is None else forward(stack(held_out))[-1:])

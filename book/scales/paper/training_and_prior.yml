@@ -1,0 +1,2 @@
+seeds: 5
+trainings: 2000

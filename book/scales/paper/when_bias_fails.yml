@@ -1,0 +1,2 @@
+seeds: 5
+samples: 20000

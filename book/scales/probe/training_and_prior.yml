@@ -1,0 +1,3 @@
+trainings: 100
+m: 16
+tests: 3

@@ -1,0 +1,2 @@
+samples: 300
+tokens: 4
