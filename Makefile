@@ -7,10 +7,13 @@ SIMBIAS := "$(ENV)/bin/simbias"
 # What the environment was last set up from: this folder, and these two files.
 WANTED := $(CURDIR) $(shell cat pyproject.toml constraints.txt | cksum)
 
-.PHONY: book test check lint benchmarks verdicts env
+.PHONY: book lab test check lint benchmarks verdicts env
 
 book: env
 	$(SIMBIAS) build
+
+lab: env
+	$(RUN) jupyterlab --notebook-dir=. $(LABFLAGS) book/compositional/mappings.ipynb
 
 test: env
 	$(RUN) pytest -q -n 2 --dist loadfile

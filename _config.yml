@@ -3,6 +3,11 @@ author: The simbias contributors
 copyright: "2026"
 only_build_toc_files: true
 
+# Give the address here, or in SIMBIAS_REPOSITORY, and the pages gain launch and source buttons.
+repository:
+  url: ""
+  branch: main
+
 # `simbias build` runs the chapters with papermill before Sphinx sees them.
 execute:
   execute_notebooks: "off"
@@ -22,7 +27,12 @@ sphinx:
   config:
     myst_heading_anchors: 2
     html_static_path: [book/_static]
-    html_css_files: [simbias.css]
+    html_css_files: [simbias.css, explorers/explorers.css]
+    html_js_files:
+      - explorers/common.js
+      - explorers/mappings.js
+      - explorers/truth_table.js
+      - explorers/bias.js
     html_theme_options:
       navbar_persistent: []
     nb_code_prompt_show: Show the code

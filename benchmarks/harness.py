@@ -5,8 +5,6 @@ Each prints a table, and saves it where the book's performance page includes it.
 
 import math
 import multiprocessing
-import resource
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -29,12 +27,6 @@ def seconds(work: Callable[[], Any], repeats: int = 3) -> float:
         work()
         best = min(best, time.perf_counter() - start)
     return best
-
-
-def peak_gigabytes() -> float:
-    """Return the most memory that this process has held."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 def fresh_processes(count: int = CORES) -> ProcessPoolExecutor:

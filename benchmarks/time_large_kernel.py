@@ -1,9 +1,10 @@
 """Time and peak memory of a CNN kernel and expectation propagation on 10,000 images."""
 
 import numpy as np
-from harness import peak_gigabytes, report, seconds
+from harness import report, seconds
 
 from simbias import data, gp
+from simbias.publishing.provenance import peak_gigabytes
 
 if __name__ == "__main__":
     sample, found = data.images(2500), {}

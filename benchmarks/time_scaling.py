@@ -1,8 +1,9 @@
 """Time and peak memory of 10**7 and 10**8 networks, each in a process of its own."""
 
-from harness import fresh_processes, peak_gigabytes, report, seconds
+from harness import fresh_processes, report, seconds
 
 from simbias import sampling
+from simbias.publishing.provenance import peak_gigabytes
 
 
 def run(samples: int) -> dict[str, object]:

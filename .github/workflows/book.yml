@@ -15,6 +15,7 @@ jobs:
     env:
       # PyPI's Linux build of torch brings gigabytes of CUDA.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+      SIMBIAS_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

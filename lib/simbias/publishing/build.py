@@ -11,27 +11,13 @@ from typing import Any
 import nbformat
 from filelock import FileLock, Timeout
 
-from simbias.publishing import ledger, pages, provenance, records, source
+from simbias.publishing import ledger, pages, provenance, records, site, source
 from simbias.publishing.errors import BookError
 from simbias.publishing.execute import Executed, execute
 from simbias.publishing.render import render
 from simbias.publishing.source import Notebook
 
 LEDGER_FORMAT = 1
-_MARK = ".simbias"  # Says that the names below, in the same folder, are the build's own.
-_OWN_NAMES = ("html", "claims.json", "executed", "stage")
-
-
-def _take_over(out: Path, book: Path) -> None:
-    if out.resolve().is_relative_to(book / "book"):
-        raise BookError(f"{out} lies among the book's sources. Choose another --out.")
-    taken = [name for name in _OWN_NAMES if (out / name).exists()]
-    if taken and not (out / _MARK).exists():
-        raise BookError(
-            f"{out / taken[0]} was not made by simbias. Move it, or choose another --out."
-        )
-    (out / "executed").mkdir(parents=True, exist_ok=True)
-    (out / _MARK).touch()
 
 
 def _shared_inputs(book: Path) -> str:
@@ -41,7 +27,7 @@ def _shared_inputs(book: Path) -> str:
         file
         for file in (book / "book").rglob("*")
         if file.is_file()
-        and file.suffix not in (".ipynb", ".md", ".css", ".pyc")
+        and file.suffix not in (".ipynb", ".md", ".css", ".js", ".pyc")
         and not file.is_relative_to(book / "book" / "records")
         and not any(part.startswith(".") for part in file.relative_to(book).parts)
     ]
@@ -79,16 +65,16 @@ def _build(book: Path, out: Path, stage: Path) -> None:
     ledger.write(chapters, stage / "book" / "generated")
     claims = {"format": LEDGER_FORMAT, "claims": ledger.gather(chapters)}
     (stage / "claims.json").write_text(json.dumps(claims, indent=1))
-    records.replace_folder(render(stage, notebooks), out / "html")
+    site.publish(render(stage, notebooks), out)
     (stage / "claims.json").replace(out / "claims.json")
 
 
 def build(book: Path, out: Path) -> Path:
     """Build the site into ``out/html``. A failure leaves the last good site and ledger in place."""
-    _take_over(out, book)
-    stage = out.resolve() / "stage"
+    site.take_over(out, book)
+    stage = out.resolve() / ".simbias-stage"
     try:
-        with FileLock(out / ".lock", timeout=0):
+        with FileLock(out / ".simbias-lock", timeout=0):
             shutil.rmtree(stage, ignore_errors=True)
             try:
                 _build(book, out, stage)

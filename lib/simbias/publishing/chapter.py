@@ -2,6 +2,7 @@
 
 import ast
 import io
+import json
 import os
 import time
 from collections.abc import Callable
@@ -11,12 +12,13 @@ from typing import Any
 import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
+import psutil
 import scrapbook
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from simbias import plots
-from simbias.publishing import claims, markdown, parameters, pieces, records, source
+from simbias.publishing import claims, markdown, parameters, pieces, provenance, records, source
 from simbias.publishing.claims import Finding
 from simbias.publishing.errors import BookError
 
@@ -46,6 +48,12 @@ def _injected(namespace: dict[str, Any]) -> list[str]:
     assignments = [node for node in ast.parse(previous).body if isinstance(node, ast.Assign)]
     names = [ast.unparse(node.targets[0]) for node in assignments]
     return [name for name in names if not name.startswith("PAPERMILL_")]
+
+
+def _cpu_seconds() -> float:
+    """Add up the processor time of this kernel and of its living workers."""
+    workers = (child.cpu_times() for child in psutil.Process().children(recursive=True))
+    return time.process_time() + sum(times.user + times.system for times in workers)
 
 
 def _show(shown: Any, **about: Any) -> None:
@@ -83,7 +91,7 @@ class Chapter:
         if record:
             self._runs.insert(0, Run(record.about["parameters"], "paper", True))
             vars(self._runs[0]).update(record.tables)
-        self._started = time.process_time()
+        self._started = _cpu_seconds()
         plots.use_style()
 
     def require(self, condition: Any, message: str) -> None:
@@ -152,6 +160,15 @@ class Chapter:
             _show(image, figure=name, caption=note, alt=alt, **run)
             _show(Markdown(note), notebook_only=True)
 
+    def explorer(self, name: str, data: Callable[[Run], dict[str, Any]]) -> None:
+        """Put an explorer in the built page, with data made from the record or else the live run.
+
+        ``book/_static/explorers/NAME.js`` draws it. The data must be fit for JSON.
+        """
+        text = json.dumps(data(self._runs[0]), separators=(",", ":"), allow_nan=False)
+        note = f"*The explorer is in this chapter's built page:* `simbias run {self._name}`"
+        _show(Markdown(note), explorer=name, data=text)
+
     def claim(
         self,
         id: str,
@@ -203,4 +220,5 @@ class Chapter:
         if self._has_paper_scale:
             commands.append(f"simbias run {self._name} --scale paper")
         self.say("```bash\n" + "\n".join(commands) + f"\n```\n\n{markdown.table(table)}")
-        scrapbook.glue("cpu_seconds", time.process_time() - self._started)
+        scrapbook.glue("cpu_seconds", _cpu_seconds() - self._started)
+        scrapbook.glue("peak_gigabytes", provenance.peak_gigabytes())

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def _run(options: argparse.Namespace) -> None:
     given |= {name.replace("-", "_"): value for name, value in options.parameter}
     executed, folder = rerun(notebook, given, options.out, record=options.record)
     print(claims.as_text(executed.claims))
+    print(f"It took {executed.seconds:,.0f} s, and {executed.peak_gigabytes:.1f} GB of memory.")
     print(f"Notebook: {folder / notebook.path.name}\nPage: {folder / 'html' / 'index.html'}")
 
 
@@ -46,7 +48,11 @@ def _new(options: argparse.Namespace) -> None:
     target = options.folder
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise BookError(f"{target} is in use. Name a new or empty folder.")
-    source.copy(source.packaged(), target)
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target, prefix=".") as work:  # Ctrl-C leaves no half.
+        source.copy(source.packaged(), Path(work))
+        for entry in list(Path(work).iterdir()):
+            entry.rename(target / entry.name)
     print(f"The book's sources are in {target}. Build them there with: simbias build")
 
 

@@ -50,14 +50,21 @@ class Executed:
         return float(self._scraps("").get("cpu_seconds", 0))
 
     @property
+    def peak_gigabytes(self) -> float:
+        return float(self._scraps("").get("peak_gigabytes", 0))
+
+    @property
     def seconds(self) -> float:
         return float(self.node.metadata.simbias.seconds)
 
     def save(self, path: Path) -> None:
         """Write the notebook whole, or not at all."""
         partial = path.with_name(f".{path.name}.{os.getpid()}")
-        nbformat.write(self.node, partial)
-        partial.replace(path)
+        try:
+            nbformat.write(self.node, partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

@@ -63,8 +63,8 @@ def _parameters(chapters: list[Executed]) -> str:
 
 
 def _status(chapters: list[Executed]) -> str:
-    live = [(chapter.notebook.name, round(chapter.seconds)) for chapter in chapters]
-    live.append(("all", sum(seconds for _, seconds in live)))
+    live = [(c.notebook.name, round(c.seconds), c.peak_gigabytes) for c in chapters]
+    live.append(("all", sum(row[1] for row in live), max((row[2] for row in live), default=0)))
     kept = []
     for notebook in (chapter.notebook for chapter in chapters):
         if record := records.load(notebook.source, notebook.name):
@@ -77,7 +77,7 @@ def _status(chapters: list[Executed]) -> str:
     blocks = [
         "## This build",
         f"Run on {provenance.hardware()}, with {markdown.settings(provenance.versions())}.",
-        markdown.table(pd.DataFrame(live, columns=["chapter", "seconds"])),
+        markdown.table(pd.DataFrame(live, columns=["chapter", "seconds", "peak GB"]), digits=1),
         "## Records",
         markdown.table(pd.DataFrame(kept, columns=columns), digits=1),
     ]

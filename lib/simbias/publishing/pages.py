@@ -1,11 +1,12 @@
 """From an executed notebook to the page that Sphinx renders.
 
 What a chapter displays is plain Markdown and PNG, which any notebook viewer shows. Here it becomes
-MyST: captioned figures, boxed claims, and tabs that hold the record beside the live run.
+MyST: captioned figures, boxed claims, explorers, and tabs for the record and the live run.
 """
 
 import base64
 import copy
+import html
 import os
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,15 @@ def _figure(output: Any, page: Path, figures: Path) -> str:
     return f':::{{figure}} {path}\n:alt: "{alt}"\n:width: {width}px\n\n{about.caption}\n:::'
 
 
+def _explorer(about: Any) -> str:
+    data = about.data.replace("<", "\\u003c")  # So that no text in it can end the script.
+    return (
+        f'```{{raw}} html\n<div class="explorer" data-explorer="{html.escape(about.explorer)}">'
+        f'<script type="application/json">{data}</script>'
+        "<noscript>This explorer needs JavaScript.</noscript></div>\n```"
+    )
+
+
 def _myst(outputs: list[Any], page: Path, figures: Path) -> str:
     blocks: list[str | dict[str, str]] = []  # A dict is a set of tabs.
     for output in outputs:
@@ -34,6 +44,8 @@ def _myst(outputs: list[Any], page: Path, figures: Path) -> str:
         if about.get("notebook_only"):
             continue
         text = _figure(output, page, figures) if "figure" in about else output.data["text/markdown"]
+        if "explorer" in about:
+            text = _explorer(about)
         if "verdict" in about:
             text = claims.boxed(text, about.verdict)
         if "tab" not in about:
