@@ -39,7 +39,13 @@ parts:
     chapters:
       - file: book/reference/claims
       - file: book/reference/errata
+      - file: book/reference/papers
+      - file: book/reference/glossary
+      - file: book/reference/bibliography
+  - caption: Manual
+    chapters:
       - file: book/reference/rerunning
+      - file: book/reference/recipes
       - file: book/reference/sampling
       - file: book/reference/images
       - file: book/reference/api

@@ -2,22 +2,18 @@
 
 import json
 import os
-import re
 import runpy
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
-from bs4 import BeautifulSoup
 
 from simbias.publishing import records, source
 from simbias.publishing.rerun import probe
 
 ROOT = Path(__file__).parents[1]
-SITE = ROOT / "_build" / "html"
 NOTEBOOKS = source.notebooks(ROOT)
 RECORDED = [notebook for notebook in NOTEBOOKS if records.folder(ROOT, notebook.name).exists()]
 
@@ -43,23 +39,6 @@ def test_a_chapter_prints_no_warning_and_no_stray_object(notebook):
     assert not [
         o for o in outputs if o.get("name") == "stderr" or o.output_type == "execute_result"
     ]
-
-
-@pytest.mark.parametrize("page", sorted(SITE.glob("book/**/*.html")), ids=lambda page: page.stem)
-def test_a_page_is_whole_and_works_offline(page):
-    soup = BeautifulSoup(page.read_text(), "html.parser")
-    for tag in soup.select("script[src], img[src], link[href], a[href]"):
-        address = urlsplit(tag.get("src") or tag["href"])
-        if address.netloc:
-            assert tag.name == "a", f"{tag} needs the network"
-        elif address.path:
-            assert (page.parent / unquote(address.path)).exists(), f"{tag} is broken"
-    article = soup.article
-    assert all(len(image["alt"].split()) > 3 for image in article.select("img"))
-    assert str(ROOT) not in article.text and sys.prefix not in article.text
-    for unrendered in article.select("pre, code, .math, dl.py"):
-        unrendered.decompose()
-    assert not re.findall(r"\$|\*\*.*\*\*|\{eq\}|:::|\bnan\b|np\.float", article.text)
 
 
 def test_the_wheel_carries_a_book_that_runs(tmp_path):

@@ -172,3 +172,16 @@ def test_rounding_in_the_cnn_kernel_does_not_move_ln_p():
     assert gp.log_probability(ours, images.labels).log_p == pytest.approx(
         gp.log_probability(exact, images.labels).log_p, rel=1e-4
     )
+
+
+@pytest.mark.parametrize(("name", "activate"), [("relu", lambda z: z * (z > 0)), ("sine", np.sin)])
+def test_a_layer_with_its_own_bias_matches_sampled_units(name, activate):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3, 5))
+    hidden = activate(x @ rng.normal(0, 1.3 / 5**0.5, (5, 10**6)) + rng.normal(0, 0.7, 10**6))
+    sampled = 0.2**2 + 1.3**2 * hidden @ hidden.T / 10**6
+    np.testing.assert_allclose(
+        gp.fc_kernel(x, 1, 1.3, [0.7, 0.2], activation=name), sampled, atol=0.02
+    )
+    with pytest.raises(ValueError, match="one a layer"):
+        gp.fc_kernel(x, 2, 1.3, [0.7, 0.2])

@@ -15,8 +15,9 @@ import papermill
 import psutil
 import pytest
 
-from simbias.publishing import records, source
+from simbias.publishing import build, records, source
 from simbias.publishing.cli import main
+from simbias.publishing.execute import Executed
 from simbias.publishing.rerun import probe
 
 ROOT = Path(__file__).parents[2]
@@ -43,6 +44,8 @@ def judge(run):
     x = run.flips.x
     return Finding(f"<b>{len(x)} of {bits}", x.mean() > 0.9, decisive=len(x) > 50)
 chapter.claim("heads", "Mostly heads.", judge, place="§1", paper="0.9", rule="Above 0.9.")
+chapter.own_claim("fair", "Fair.", lambda run: Finding("yes", True), rule="Always.")
+chapter.explorer("coins", lambda run: {"text": "</script><b>", "n": run.parameters.n})
 chapter.close("-p n 5")
 """,
 ]
@@ -73,6 +76,7 @@ def book(tmp_path, monkeypatch):
         source.scale_file(book, "coins", scale).write_text(text)
     write_chapter(book)
     monkeypatch.chdir(book)
+    monkeypatch.delenv("SIMBIAS_REPOSITORY", raising=False)
     return book
 
 
@@ -102,7 +106,11 @@ def test_a_book_is_recorded_built_and_survives_failures(book, simbias):
     good = page.read_text()
     assert "coins-flips-live.png" in good and "coins-flips-record.png" in good
     assert "&lt;b&gt;1000 of 01" in good and "_static/mathjax" in good and 'src="http' not in good
-    (claim,) = json.loads(simbias("claims", "--json"))
+    assert '{"text":"\\u003c/script>\\u003cb>","n":1000}</script>' in good
+    assert "mybinder" not in good and "github.com/executablebooks" not in good
+    claim, own = json.loads(simbias("claims", "--json"))
+    assert (claim["own"], own["own"], own["verdict"]) == (False, True, "reproduced")
+    assert "✓\N{NO-BREAK SPACE}supported" in good
     assert [claim[key] for key in ("id", "chapter", "scale", "verdict")] == [
         "heads",
         "coins",
@@ -116,7 +124,7 @@ def test_a_book_is_recorded_built_and_survives_failures(book, simbias):
         assert "nowhere" in simbias("build", status=1)
     write_chapter(book, [*CELLS[:2], "1 / 0"])
     assert "Chapter coins failed in cell 4: ZeroDivisionError" in simbias("build", status=1)
-    assert page.read_text() == good and json.loads(simbias("claims", "--json")) == [claim]
+    assert page.read_text() == good and json.loads(simbias("claims", "--json")) == [claim, own]
 
 
 def test_a_chapter_reruns_only_when_its_inputs_change(book, simbias, monkeypatch, tmp_path):
@@ -124,11 +132,54 @@ def test_a_chapter_reruns_only_when_its_inputs_change(book, simbias, monkeypatch
     library.mkdir()
     monkeypatch.setattr(source, "PACKAGE", library)
     monkeypatch.setattr("simbias.publishing.build.render", lambda stage, _: stage / "book")
-    assert "coins: ran" in simbias("build")
-    assert "coins: unchanged" in simbias("build")
+
+    def execute(notebook, given):
+        node = nbformat.v4.new_notebook(metadata={"simbias": {"seconds": 0}})
+        return Executed(notebook, node)
+
+    def rerun():
+        return [line.split(":")[0] for line in simbias("build").splitlines() if ": ran" in line]
+
+    monkeypatch.setattr(build, "execute", execute)
+    shutil.copy(book / "book" / "coins.ipynb", book / "book" / "dice.ipynb")
+    with (book / "_toc.yml").open("a") as toc:
+        toc.write("- file: book/dice\n")
+    assert rerun() == ["coins", "dice"] and rerun() == []
+    write_chapter(book, CELLS[:2])
+    (book / "book" / "_static" / "new.js").touch()
+    assert rerun() == ["coins"]
     for changed in (library / "module.py", book / "book" / "data.csv"):
         changed.write_text("1")
-        assert "coins: ran" in simbias("build")
+        assert rerun() == ["coins", "dice"]
+    package = tmp_path / "packages" / "extra-1.dist-info"
+    package.mkdir(parents=True)
+    monkeypatch.syspath_prepend(package.parent)
+    for version in (1, 2):
+        (package / "METADATA").write_text(f"Name: extra\nVersion: {version}\n")
+        assert rerun() == ["coins", "dice"]
+
+
+def test_two_runs_at_once_keep_their_own_results_and_link_to_the_repository(book, monkeypatch):
+    monkeypatch.setenv("SIMBIAS_REPOSITORY", "https://github.com/owner/name.git")
+    (book / "saved.yml").write_bytes('\ufeffn: "1e2"\r\nbits: 0011\r\n'.encode())
+    command = [
+        sys.executable,
+        "-c",
+        "from simbias.publishing.cli import main; main()",
+        "run",
+        "coins",
+    ]
+    runs = [
+        subprocess.Popen([*command, *given]) for given in (["-f", "saved.yml"], ["-p", "n", "7"])
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    pages = [page.read_text() for page in book.glob("_build/runs/*/html/book/coins.html")]
+    assert sorted(("100 of 0011" in page, "7 of 01" in page) for page in pages) == [
+        (False, True),
+        (True, False),
+    ]
+    assert "mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree/book/coins.ipynb" in pages[0]
+    assert "github.com/owner/name/edit/main/book/coins.ipynb" in pages[0]
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,17 @@ LABELS = mapping.Space().mappings()[[0, 27, 57, 100, 228]]
 FLOAT64 = {"rtol": 1e-7, "atol": 1e-9}
 
 
-def plain_loop(model, inputs, labels, recipe):
+def plain_loop(model, inputs, labels, recipe, in_place=False):
     """Train one network with nothing but torch.optim and torch's own losses."""
-    model, x, y = copy.deepcopy(model), torch.tensor(inputs), torch.tensor(labels)
+    model = model if in_place else copy.deepcopy(model)
+    x, y = torch.tensor(inputs), torch.tensor(labels)
     options = {"lr": recipe.learning_rate, "weight_decay": recipe.weight_decay}
     if recipe.optimizer == "adam":
         optimizer = torch.optim.Adam(model.parameters(), **options)
     else:
         optimizer = torch.optim.SGD(model.parameters(), momentum=recipe.momentum, **options)
+    ramp = max(1, recipe.warm_up)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1 / ramp, total_iters=ramp - 1)
     losses = []
     for _ in range(recipe.steps):
         loss = 0
@@ -35,6 +38,8 @@ def plain_loop(model, inputs, labels, recipe):
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
+        if ramp > 1:
+            schedule.step()
         losses.append(loss.item())
     return losses, model(x).detach().numpy()
 
@@ -163,3 +168,41 @@ def test_influence_on_a_linear_model_has_a_closed_form():
     np.testing.assert_allclose(
         training.influence(model, x, m, learning_rate=0.3), expected, **FLOAT64
     )
+
+
+@pytest.mark.parametrize("optimizer", ["sgd", "adam"])
+@pytest.mark.parametrize("is_mlp", [True, False])
+def test_held_out_inputs_are_predicted_but_not_learned(optimizer, is_mlp):
+    model, inputs, recipe = training.setting("oht3", optimizer, seed=0, steps=15)
+    model = model.double() if is_mlp else torch.nn.Sequential(model.double())
+    unseen = np.r_[inputs[:1], np.eye(6)[2:3]]
+    runs = training.train_many(model, inputs, LABELS, recipe, held_out=unseen)
+    trained = copy.deepcopy(model)
+    losses, _ = plain_loop(trained, inputs, LABELS[2], recipe, in_place=True)
+    np.testing.assert_allclose(runs.losses[2], losses, **FLOAT64)
+    expected = trained(torch.tensor(unseen)).detach().view(2, 2, 2)
+    np.testing.assert_allclose(runs.held_out[2], expected, **FLOAT64)
+    with pytest.raises(ValueError, match="held_out must have the shape"):
+        training.train_many(model, inputs, LABELS, recipe, held_out=np.eye(5))
+
+
+def test_a_warm_up_follows_torchs_scheduler():
+    model, inputs, recipe = training.setting("oht2", "adam", seed=0, steps=15)
+    assert_matches_plain_loop(model, inputs, LABELS[:2], dataclasses.replace(recipe, warm_up=8))
+
+
+def test_an_early_stop_cuts_the_curve_where_it_first_falls_below():
+    model, inputs, recipe = training.setting("oht2", "adam", seed=0, steps=80)
+    whole = training.train_many(model.double(), inputs, LABELS, recipe).losses
+    cut = training.train_many(model, inputs, LABELS, dataclasses.replace(recipe, stop_below=0.3))
+    going = np.minimum.accumulate(whole, axis=1) >= 0.3
+    np.testing.assert_allclose(cut.losses, whole * going, **FLOAT64)
+    np.testing.assert_allclose(cut.final_loss, whole[range(len(whole)), going.sum(1)], **FLOAT64)
+
+
+def test_without_batch_norm_an_image_no_longer_depends_on_its_batch():
+    x = torch.tensor(training.setting("resnet", seed=0).inputs).float()
+    normed, plain = (training.resnet(seed=0, batch_norm=on) for on in (True, False))
+    assert torch.equal(normed[0].weight, plain[0].weight)
+    assert torch.allclose(plain(x)[:2], plain(x[:2]), atol=1e-5)
+    assert not torch.allclose(normed(x)[:2], normed(x[:2]), atol=1e-2)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from simbias.training.runs import prepare
+from simbias.training.task import prepare
 
 
 def influence(model: nn.Module, inputs: Any, labels: Any, *, learning_rate: float) -> np.ndarray:

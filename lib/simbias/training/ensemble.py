@@ -14,6 +14,7 @@ from simbias._cores import cores
 from simbias._guards import choice, fits_in_memory, whole
 from simbias._progress import progress_bar
 from simbias.sampling import Gaussian, boolean_inputs
+from simbias.sampling.network import MAX_INPUTS
 
 _ACTIVATIONS = ("relu", "tanh", "sine")
 _compile = njit(nogil=True, cache=True, fastmath={"contract", "reassoc", "nsz"})
@@ -137,7 +138,7 @@ def train_ensemble(
     sizes = np.array([whole("A width", width, 1, 4096) for width in widths])
     if len(sizes) < 2 or sizes[-1] != 1 or not isinstance(prior, Gaussian):
         raise ValueError(f"Expected widths that end in 1, and a Gaussian; got {widths}, {prior}.")
-    x = boolean_inputs(sizes[0]).astype(np.float32)
+    x = boolean_inputs(whole("The number of inputs", sizes[0], 1, MAX_INPUTS)).astype(np.float32)
     rows, y = as_array(examples), as_array(labels)
     if rows.ndim != 1 or rows.shape != y.shape or not np.isin(rows, np.arange(len(x))).all():
         raise ValueError(

@@ -9,7 +9,7 @@ from torch import nn
 
 from simbias._guards import fits_in_memory
 from simbias.training.recipe import Recipe
-from simbias.training.runs import prepare, read_inputs
+from simbias.training.task import prepare, read_inputs
 
 
 def tangent_kernel(model: nn.Module, inputs: Any) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Training one model on many labellings."""
 
-import copy
 import functools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +11,12 @@ import pandas as pd
 import torch
 from torch import nn
 
-from simbias._arrays import as_array
 from simbias._guards import fits_in_memory
 from simbias._progress import progress_bar
 from simbias.training import compiled, stacked
-from simbias.training.recipe import Recipe, loss_and_gradient, make_optimizer
+from simbias.training.recipe import Recipe
+from simbias.training.single import train_one
+from simbias.training.task import prepare, read_inputs
 
 _Result = tuple[torch.Tensor, list[torch.Tensor]]
 _STACK_WEIGHTS = 500_000  # A stack this large, with its optimiser's state, stays in a CPU's cache.
@@ -62,67 +62,6 @@ class Runs:
                 "loss": self.losses[:, steps].ravel(),
             }
         )
-
-
-def read_inputs(model: nn.Module, inputs: Any) -> torch.Tensor:
-    """Give inputs the model's device and precision. Tokens for an embedding stay whole numbers."""
-    x, weight = torch.tensor(np.array(as_array(inputs))), next(model.parameters())
-    if not x.numel() or not x.isfinite().all():
-        raise ValueError("inputs are empty, or hold NaN or infinite values.")
-    embeds = any(isinstance(module, nn.Embedding) for module in model.modules())
-    return x.to(weight.device, torch.long if embeds and not x.is_floating_point() else weight.dtype)
-
-
-def prepare(
-    model: nn.Module, inputs: Any, labels: Any, device: str | torch.device
-) -> tuple[nn.Module, torch.Tensor, torch.Tensor]:
-    """Check a task. Return a copy of the model, the inputs, and ``(V, models, n, L)`` targets."""
-    model = copy.deepcopy(model).to(device).train()
-    x = read_inputs(model, inputs)
-    y = np.array(labels)
-    if y.ndim != 3 or y.shape[1] != len(x) or not y.size:
-        raise ValueError(
-            f"labels must have shape (labellings, {len(x)} examples, heads); got {y.shape}."
-        )
-    with torch.no_grad():
-        output = model(x)
-    shape = tuple(output.shape)
-    if len(shape) != 2 or shape[1] % y.shape[2] or shape[1] < 2 * y.shape[2]:
-        raise ValueError(
-            f"The model must give each example at least 2 logits for each of {y.shape[2]} heads, "
-            f"in one row; its output has shape {shape}."
-        )
-    classes = np.arange(shape[1] // y.shape[2])
-    if not np.isin(y, classes).all():
-        raise ValueError(f"labels must be whole numbers from 0 to {classes[-1]} for this model.")
-    return model, x, torch.tensor(classes[:, None, None, None] == y).to(output)
-
-
-def _train_one(
-    model: nn.Module,
-    x: torch.Tensor,
-    targets: torch.Tensor,
-    recipe: Recipe,
-    held_out: torch.Tensor | None,
-) -> _Result:
-    model = copy.deepcopy(model)
-    optimizer = make_optimizer(recipe, model.parameters())
-    losses = targets.new_zeros(1, recipe.steps + 1)
-    for step in range(recipe.steps + 1):
-        output = model(x)
-        logits = output.reshape(1, len(x), -1, len(targets)).permute(3, 0, 1, 2)
-        loss, gradient = loss_and_gradient(recipe.loss, logits.detach(), targets)
-        if step == recipe.steps or (recipe.stop_below and not loss >= recipe.stop_below):
-            break
-        losses[:, step] = loss
-        share = min(1, (step + 1) / max(1, recipe.warm_up))
-        optimizer.param_groups[0]["lr"] = share * recipe.learning_rate
-        optimizer.zero_grad()
-        logits.backward(gradient)
-        optimizer.step()
-    losses[:, -1] = loss
-    outputs = [output] if held_out is None else [output, model.eval()(held_out)]
-    return losses, [output.detach()[None] for output in outputs]
 
 
 def _one_a_core(train: Callable[[Any], _Result], jobs: Any, cores: int) -> Iterator[_Result]:
@@ -195,7 +134,7 @@ def train_many(
             model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         stacks, train = (
             count,
-            functools.partial(_train_one, model, x, recipe=recipe, held_out=held_out),
+            functools.partial(train_one, model, x, recipe=recipe, held_out=held_out),
         )
     parts = []
     with progress_bar(count, "networks") as bar:

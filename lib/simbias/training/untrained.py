@@ -13,7 +13,7 @@ from simbias._progress import progress_bar
 from simbias.sampling import Bound, fit_bound, output_table
 from simbias.sampling.outputs import MAX_SAMPLES
 from simbias.training.models import seeded
-from simbias.training.runs import read_inputs
+from simbias.training.task import read_inputs
 
 _WELL_SEEN = 5
 

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from simbias import complexity, sampling
+
+ROWS = st.lists(st.lists(st.integers(0, 1), min_size=5, max_size=5), min_size=1, max_size=30)
+
+
+@given(ROWS)
+def test_the_table_counts_as_numpy_does_and_measures_as_lempel_ziv_does(rows):
+    table = sampling.output_table(rows)
+    assert sorted(table["count"]) == sorted(np.unique(rows, axis=0, return_counts=True)[1])
+    assert table.probability.sum() == pytest.approx(1) and table["count"].is_monotonic_decreasing
+    np.testing.assert_allclose(table.complexity, complexity.lempel_ziv(table.output))
+    for form in (np.array(rows, bool), np.array(rows, float), torch.tensor(rows)):
+        pd.testing.assert_frame_equal(sampling.output_table(form), table)
+
+
+def test_any_alphabet_works_and_rare_outputs_keep_their_share():
+    table = sampling.output_table([[10, -1], [10, -1], [1, 0, -1], ["up", "down"]], min_count=2)
+    assert table.to_numpy().tolist() == [[(10, -1), 2, 0.5, 2.0]]
+
+
+def test_a_readers_map_gives_its_known_distribution():
+    table = sampling.sample_map(
+        lambda rng: sorted(rng.integers(2, size=4)),
+        8000,
+        seed=0,
+        measure=lambda bits: bits.count("1"),
+    )
+    expected = 8000 * stats.binom.pmf(table.complexity, 4, 0.5)
+    assert len(table) == 5 and stats.chisquare(table["count"], expected).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    ("outputs", "cause"),
+    [
+        ([], "no outputs"),
+        ("0101", "one string"),
+        ([None], "flat sequence"),
+        ([[[0, 1]]], "flat sequence"),
+        ([[0.3, 1]], "threshold"),
+        ([[np.nan, 1]], "threshold"),
+    ],
+)
+def test_bad_outputs_are_named(outputs, cause):
+    with pytest.raises(ValueError, match=cause):
+        sampling.output_table(outputs)
+
+
+@given(st.lists(st.floats(1e-30, 1), min_size=2, max_size=40))
+def test_an_envelope_touches_the_table_and_clears_it(probabilities):
+    table = pd.DataFrame({"probability": probabilities, "complexity": range(len(probabilities))})
+    bound = sampling.fit_bound(table, envelope=True)
+    assert bound.a == sampling.fit_bound(table).a and bound.violations(table).outputs == 0
+    assert (table.probability / bound(table.complexity)).max() == pytest.approx(1)
+
+
+def test_a_predicted_bound_gives_the_most_complex_output_the_mean_probability():
+    assert sampling.predict_bound(5000, 37)(37) == pytest.approx(1 / 5000)
+    with pytest.raises(ValueError, match="at least 1 output"):
+        sampling.predict_bound(np.nan, 37)
