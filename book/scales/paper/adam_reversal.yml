@@ -8,5 +8,4 @@ variants:
   - adam_warm_up
   - adam_no_norm
   - adam_no_norm_low_rate
-  - sgd_no_norm
   - adam_fast_bias
