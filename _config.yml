@@ -20,11 +20,20 @@ html:
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
   config:
+    # Listed in full to leave out Jupyter Book's sphinx_thebe, which puts a script error in every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
     myst_heading_anchors: 2
     html_static_path: [book/_static]
     html_css_files: [simbias.css, explorers/explorers.css]
@@ -33,6 +42,8 @@ sphinx:
       - explorers/mappings.js
       - explorers/truth_table.js
       - explorers/bias.js
+    html_context:
+      default_mode: auto
     html_theme_options:
       navbar_persistent: []
     nb_code_prompt_show: Show the code

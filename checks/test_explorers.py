@@ -82,8 +82,8 @@ def test_a_truth_table_is_parsed_as_the_library_parses_it(visit, way):
     top = executed.scraps["table/top"].data.set_index("function")["count"]
     root.locator("select").select_option("always 0")
     assert number(fields(root)["count"]) == top["0" * 128]
-    press(cells.last, way)
-    assert number(fields(root)["count"]) == top["0" * 127 + "1"]
+    press(cells.first, way)
+    assert number(fields(root)["count"]) == top["1" + "0" * 127]
 
 
 def test_arrow_keys_move_in_the_truth_table_and_do_not_turn_the_page(visit):

@@ -37,7 +37,7 @@ def rank_curve(ax: Axes, ranks: pd.DataFrame, *, label: str | None = None, **sty
 
 def rna_structure(ax: Axes, points: np.ndarray, pairs: Sequence[tuple[int, int]]) -> None:
     """Draw what ``structure_layout`` returns: a grey backbone, with a rung for each bond."""
-    ax.plot(*points.T, color="0.55", linewidth=1, marker="o", markersize=2.6, zorder=2)
+    ax.plot(*points.T, color="0.55", linewidth=1, marker="o", markersize=1.7, zorder=2)
     for pair in pairs:
         ax.plot(*points[list(pair)].T, color=COLOURS[0], linewidth=1.6, zorder=1)
     ax.set_aspect("equal", adjustable="datalim")
