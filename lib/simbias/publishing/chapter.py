@@ -4,7 +4,6 @@ import ast
 import io
 import json
 import os
-import time
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
@@ -12,7 +11,6 @@ from typing import Any
 import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
-import psutil
 import scrapbook
 from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
@@ -50,12 +48,6 @@ def _injected(namespace: dict[str, Any]) -> list[str]:
     return [name for name in names if not name.startswith("PAPERMILL_")]
 
 
-def _cpu_seconds() -> float:
-    """Add up the processor time of this kernel and of its living workers."""
-    workers = (child.cpu_times() for child in psutil.Process().children(recursive=True))
-    return time.process_time() + sum(times.user + times.system for times in workers)
-
-
 def _show(shown: Any, **about: Any) -> None:
     """Display something, marked so that the build can lay it out in the page."""
     display(shown, metadata={"simbias": about})
@@ -91,7 +83,7 @@ class Chapter:
         if record:
             self._runs.insert(0, Run(record.about["parameters"], "paper", True))
             vars(self._runs[0]).update(record.tables)
-        self._started = _cpu_seconds()
+        self._started = provenance.cpu_seconds()
         plots.use_style()
 
     def require(self, condition: Any, message: str) -> None:
@@ -220,5 +212,5 @@ class Chapter:
         if self._has_paper_scale:
             commands.append(f"simbias run {self._name} --scale paper")
         self.say("```bash\n" + "\n".join(commands) + f"\n```\n\n{markdown.table(table)}")
-        scrapbook.glue("cpu_seconds", _cpu_seconds() - self._started)
+        scrapbook.glue("cpu_seconds", provenance.cpu_seconds() - self._started)
         scrapbook.glue("peak_gigabytes", provenance.peak_gigabytes())

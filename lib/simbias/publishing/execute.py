@@ -99,7 +99,8 @@ def execute(notebook: Notebook, given: dict[str, Any], *, with_record: bool = Tr
     }
     if not sys.stderr.isatty():
         variables["TQDM_DISABLE"] = "1"
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    for name in ("papermill", "asyncio"):  # After Ctrl-C, asyncio would log the cell's traceback.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     start = time.monotonic()
     with _environment(variables), tempfile.TemporaryDirectory() as work:
         try:

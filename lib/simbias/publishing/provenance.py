@@ -1,6 +1,8 @@
 """What a result came from: the code, the packages and the machine."""
 
+import contextlib
 import hashlib
+import os
 import platform
 import re
 import resource
@@ -37,6 +39,15 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     name = model[1] if model else platform.processor() or platform.machine()
     return f"{name}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB"
+
+
+def cpu_seconds() -> float:
+    """Add up the processor time of this process and of its workers, living or finished."""
+    total = sum(os.times()[:4])
+    for worker in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(worker.cpu_times()[:2])
+    return total
 
 
 def peak_gigabytes() -> float:
