@@ -42,7 +42,7 @@ def worded(verdict: str, own: bool) -> str:
     return _OWN_WORDS.get(verdict, verdict) if own else verdict
 
 
-def marked(verdict: str, own: bool = False) -> str:
+def marked(verdict: str, own: bool) -> str:
     """Write a verdict with its sign, unbroken."""
     return f"{_MARKS[verdict]} {worded(verdict, own)}".replace(" ", "\N{NO-BREAK SPACE}")
 

@@ -27,9 +27,9 @@ def _link(chapter: Executed) -> str:
 
 
 def _tally(chapters: list[Executed]) -> str:
-    sentences = []
+    gathered, sentences = gather(chapters), []
     for own, whose in {False: "claims of the papers", True: "hypotheses of our own"}.items():
-        found = [claim["verdict"] for claim in gather(chapters) if claim["own"] == own]
+        found = [claim["verdict"] for claim in gathered if claim["own"] == own]
         counts = [
             f"**{found.count(v)}** {claims.worded(v, own)}" for v in claims.VERDICTS if v in found
         ]
