@@ -14,6 +14,7 @@ from ._rare_functions_shared import (
     ENOUGH,
     EXPONENTS,
     FACTOR,
+    FAMILIES,
     balance_curve,
     counted,
     decades,
@@ -45,7 +46,7 @@ def widths(run: Run) -> pd.DataFrame:
     """Set each estimate at width 40 beside the limit's."""
     both = decades(run.narrow).merge(wide(run), on="function", suffixes=("", "_wide"))
     return both.assign(
-        kind=np.where(both.name == "drawn", "drawn", "named"),
+        kind=both.name.where(both.name.isin(FAMILIES), "named"),
         limit=both.log_p_wide,
         gain=both.log_p - both.log_p_wide,
         spread=np.hypot(both.error, both.error_wide),
@@ -141,7 +142,7 @@ def checks_findings(run: Run) -> str:
 
 
 def fig4_findings(run: Run) -> str:
-    table, (ends, heights) = wide(run), line(run)
+    table, (ends, heights) = wide(run), line(wide(run))
     rarest, vacuous = table.loc[table.log_p.idxmin()], np.interp(0, -heights, ends)
     return (
         f"In the record the probabilities go down to {power(round(rarest.log_p))}, where balance "

@@ -13,6 +13,7 @@ from . import _bound
 DECADE = math.log(10)
 LN_OUTPUTS = 128 * math.log(2)
 CLOSE, APART, NEARLY_ALL, ENOUGH = 0.3, 1, 0.9, 30
+FAMILIES = "drawn", "designed", "random"
 FACTOR, ERRORS, RESAMPLES = 10, 2.5, 200
 EXPONENTS, FAR = np.arange(3, 37, 3), 15  # Of the ranks at which the law is checked.
 
@@ -42,16 +43,27 @@ def drawn(run: Run) -> pd.DataFrame:
     return decades(run.narrow[run.narrow.name == "drawn"])
 
 
-def halves(run: Run) -> _bound.Pair:
-    table = run.wide.assign(probability=np.exp(run.wide.log_p))
+def at_width_40(run: Run) -> pd.DataFrame:
+    """List the annealed functions once each. An unreliable run gives its higher estimate.
+
+    Too low an estimate would favour an upper bound.
+    """
+    table = decades(run.narrow).dropna(subset="log_p").drop_duplicates("function")
+    highest = table[["log_p", "reverse"]].max(axis=1)
+    table = table.assign(log_p=table.log_p.where(table.reliable.astype(bool), highest))
+    return table.merge(run.wide[["function", "family", "complexity"]])
+
+
+def halves(table: pd.DataFrame) -> _bound.Pair:
+    table = table.assign(probability=10.0**table.log_p)
     table = table[["function", "complexity", "probability"]]
     return table[::2], table[1::2]
 
 
-def line(run: Run) -> tuple[np.ndarray, np.ndarray]:
+def line(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Return the ends of the bound that is fitted to half of the functions, in decades."""
-    bound = _bound.fit(halves(run)[0], envelope=True)
-    ends = run.wide.complexity.agg(["min", "max"]).to_numpy()
+    bound = _bound.fit(halves(table)[0], envelope=True)
+    ends = table.complexity.agg(["min", "max"]).to_numpy()
     return ends, np.log10(bound(ends)) if bound else ends * np.nan
 
 

@@ -1,6 +1,7 @@
 """Whether annealing can be trusted, and what it and tilting find below the reach of counting."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +22,10 @@ from ._rare_functions_shared import (
     FAR,
     LN_OUTPUTS,
     NEARLY_ALL,
+    at_width_40,
     by_balance,
     counted,
+    decades,
     drawn,
     gaps,
     halves,
@@ -146,20 +149,39 @@ def shuffled(run: Run, rng: np.random.Generator) -> Run:
     )
 
 
+def _falls(table: pd.DataFrame) -> Finding:
+    decisive = len(table) >= MANY_FUNCTIONS
+    return _bound.judge(halves(table), envelope=True, decisive=decisive)
+
+
+_FIG4: dict[str, Any] = {
+    "place": "Paper II, §4, Fig. 4",
+    "words": "High probability outputs have low complexity, and high complexity outputs have low "
+    "probability",
+    "paper": "shown for the functions that 10⁸ networks reach",
+    "control": Control(_bound.SHUFFLED, shuffled, tries=100),
+}
+
+
+@claims.add(
+    "bound-at-width-40",
+    "At width 40, the highest probabilities fall with complexity over its whole range.",
+    rule=f"For at least {MANY_FUNCTIONS} functions, with each unreliable run at its higher "
+    f"estimate. {_bound.RULE}",
+    **_FIG4,
+)
+def bound_at_width_40(run: Run) -> Finding:
+    return _falls(at_width_40(run))
+
+
 @claims.add(
     "bound-below-counting",
     "At infinite width, the highest probabilities fall with complexity over its whole range.",
-    place="Paper II, §4, Fig. 4",
-    words="High probability outputs have low complexity, and high complexity outputs have low "
-    "probability",
-    paper="shown for the functions that 10⁸ networks reach",
     rule=f"For at least {MANY_FUNCTIONS} functions. {_bound.RULE}",
-    control=Control(_bound.SHUFFLED, shuffled, tries=100),
+    **_FIG4,
 )
 def bound_below_counting(run: Run) -> Finding:
-    return _bound.judge(
-        halves(run), envelope=True, decisive=len(run.wide) >= MANY_FUNCTIONS
-    )
+    return _falls(decades(run.wide))
 
 
 # Fig. 5.

@@ -1,9 +1,9 @@
-samples: 6_000_000
-checks: 17
+samples: 24_000_000
+checks: 25
 repeats: 24
-functions: 115
-annealed: 40
+functions: 105
+annealed: 105
 named: 10
 steps: 32_000
 draws: 8000
-ranked: 150
+ranked: 350
