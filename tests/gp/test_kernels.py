@@ -200,7 +200,7 @@ def test_a_processor_with_narrow_vectors_gets_the_same_kernel(tmp_path):
     np.save(path := tmp_path / "array.npy", IMAGES)
     code = (
         "import sys, numpy as np; from simbias import gp; from simbias.gp import pairs; "
-        "np.save(sys.argv[1], gp.cnn_kernel(np.load(sys.argv[1]))); print(pairs.LANES)"
+        "np.save(sys.argv[1], gp.cnn_kernel(np.load(sys.argv[1]))); print(pairs.WIDE)"
     )
     plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     assert int(subprocess.check_output([sys.executable, "-c", code, path], env=plain)) == 8

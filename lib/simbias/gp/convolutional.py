@@ -66,10 +66,10 @@ def cnn_kernel(
         paddings: ``"valid"`` or ``"same"`` for each layer. The default alternates, from
             ``"valid"``.
     """
-    from simbias._core.vectors import aligned  # Numba is slow to load.
+    from simbias._core.vectors import WIDE, aligned  # Numba is slow to load.
     from simbias.gp import deviations, pairs
 
-    lanes = pairs.LANES
+    lanes = WIDE
     sigma_w = real("sigma_w", sigma_w, above=0, below=1e19)
     sigma_b = real("sigma_b", sigma_b, least=0, below=1e19)
     as_text = choice("convention", convention, ("code", "text")) == "text"
