@@ -17,16 +17,17 @@ from ._rare_functions_shared import (
     FAMILIES,
     balance_curve,
     counted,
+    curve,
     decades,
     drawn,
     gaps,
     law,
     line,
     misses,
-    narrow_curve,
+    narrow_sample,
     power,
     wide,
-    wide_curve,
+    wide_sample,
 )
 
 
@@ -56,8 +57,8 @@ def widths(run: Run) -> pd.DataFrame:
 
 def curves(run: Run) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     return {
-        "infinite width": wide_curve(run),
-        "width 40": narrow_curve(run),
+        "infinite width": curve(wide_sample(run)),
+        "width 40": curve(narrow_sample(run)),
         "balance alone": balance_curve(run),
     }
 
@@ -176,9 +177,9 @@ def width_findings(run: Run) -> str:
 
 
 def fig5_findings(run: Run) -> str:
-    found = gaps(run, np.arange(3, 39))
+    found = gaps(wide_sample(run), np.arange(3, 39))
     end = found.index[found.gap > -math.log10(FACTOR)].max()
-    (narrow, _), (rank, log_p) = narrow_curve(run), balance_curve(run)
+    (narrow, _), (rank, log_p) = curve(narrow_sample(run)), balance_curve(run)
     balance = (log_p - law(rank))[rank >= EXPONENTS[0]]
     return (
         f"In the record, the last whole decade at which the infinite network is within a factor of "

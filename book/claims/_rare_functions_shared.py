@@ -94,18 +94,21 @@ def ranked(log_p: np.ndarray, log_weights: np.ndarray) -> tuple[np.ndarray, np.n
     return np.log10(np.cumsum(10.0 ** log_weights[order])), log_p[order]
 
 
-def wide_curve(run: Run) -> tuple[np.ndarray, np.ndarray]:
-    table = decades(run.mixture)
-    return ranked(
-        table.log_p.to_numpy(), -table.log_q.to_numpy() - math.log10(len(table))
-    )
+def wide_sample(run: Run) -> pd.DataFrame:
+    return decades(run.mixture)
 
 
-def narrow_curve(run: Run) -> tuple[np.ndarray, np.ndarray]:
-    """Each draw from the prior stands for 1 / P functions, over the number of tries."""
+def narrow_sample(run: Run) -> pd.DataFrame:
+    """Return the draws at width 40, whose map Q is the prior without the two constants."""
     table = drawn(run)
-    log_p = table.log_p.dropna().to_numpy()
-    return ranked(log_p, -log_p - np.log10(max([1, *table.tries])))
+    kept = max(1, len(table)) / max([1, *table.tries])
+    log_p = table.log_p.dropna()
+    return pd.DataFrame({"power": 1, "log_p": log_p, "log_q": log_p - math.log10(kept)})
+
+
+def curve(sample: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    stands_for = -sample.log_q.to_numpy() - math.log10(max(1, len(sample)))
+    return ranked(sample.log_p.to_numpy(), stands_for)
 
 
 def balance_curve(run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -113,9 +116,9 @@ def balance_curve(run: Run) -> tuple[np.ndarray, np.ndarray]:
     return ranked(by_balance(run), ways)
 
 
-def gaps(run: Run, exponents: np.ndarray = EXPONENTS) -> pd.DataFrame:
+def gaps(sample: pd.DataFrame, exponents: np.ndarray = EXPONENTS) -> pd.DataFrame:
     """Tabulate the decades by which the curve is above the law, with errors by resampling."""
-    table = decades(run.mixture).sort_values("log_p", ascending=False, kind="stable")
+    table = sample.sort_values("log_p", ascending=False, kind="stable")
     rng, times = np.random.default_rng(0), np.ones((RESAMPLES + 1, len(table)))
     for rows in table.groupby("power").indices.values():
         times[1:, rows] = rng.multinomial(

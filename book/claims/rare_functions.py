@@ -25,14 +25,16 @@ from ._rare_functions_shared import (
     at_width_40,
     by_balance,
     counted,
+    curve,
     decades,
     drawn,
     gaps,
     halves,
     law,
     misses,
+    narrow_sample,
     power,
-    wide_curve,
+    wide_sample,
 )
 from ._undecided import undecided
 
@@ -187,57 +189,81 @@ def bound_below_counting(run: Run) -> Finding:
 # Fig. 5.
 
 
-def _follows_law(run: Run, last: int) -> Finding:
-    found = gaps(run, EXPONENTS[last >= EXPONENTS])
+def _follows_law(sample: pd.DataFrame, last: int, draws: int) -> Finding:
+    found = gaps(sample, EXPONENTS[last >= EXPONENTS])
     if found.isna().any(axis=None):
         return undecided("the draws are too few for a curve")
-    worst = found.gap.abs().idxmax()
+    size, spare, limit = found.gap.abs(), ERRORS * found.error, math.log10(FACTOR)
+    worst = size.idxmax()
     value = (
         f"the widest gap is {found.gap[worst]:z.2f} ± {max(found.error[worst], 0.01):.2f} "
         f"decades, at rank {power(worst)}"
     )
-    if run.parameters.ranked < MANY_DRAWS:
+    if draws < MANY_DRAWS:
         return undecided(value)
-    is_near = found.gap.abs() + ERRORS * found.error < math.log10(FACTOR)
-    outside = found.index[found.gap.abs() >= math.log10(FACTOR)]
-    reason = (
-        f"At rank {power(outside[0])} the curve is more than a factor of {FACTOR} from the law."
-        if len(outside)
-        else "Every estimate is near enough to the law, but the errors are too wide to be sure."
-    )
-    return Finding(value, is_near.all(), reason=reason)
+    if len(far := found.index[size - spare >= limit]):
+        reason = f"At rank {power(far[0])} the curve is over a factor of {FACTOR} from the law."
+        return Finding(value, False, reason=reason)
+    if len(unsure := found.index[size + spare >= limit]):
+        reason = f"At rank {power(unsure[0])} the error is too wide to tell."
+        return Finding(value, False, decisive=False, reason=reason)
+    return Finding(value, True)
+
+
+def _drifting(exponents: np.ndarray, last: int) -> np.ndarray:
+    return law(exponents) - math.log10(FACTOR) * exponents / last
+
+
+_DRIFT = f"a curve that drifts to {FACTOR} times below the law"
 
 
 def _off_law(last: int) -> Control:
     def make(run: Run, rng: np.random.Generator) -> Run:
         table = run.mixture.sort_values("log_p", ascending=False, kind="stable")
-        exponents, _ = wide_curve(run)
-        drift = math.log10(FACTOR) * exponents / last
-        planted = table.assign(log_p=(law(exponents) - drift) * DECADE)
+        exponents, _ = curve(wide_sample(run))
+        planted = table.assign(log_p=_drifting(exponents, last) * DECADE)
         again = planted.groupby("power").sample(frac=1, replace=True, random_state=rng)
         return run.replace(mixture=again.reset_index(drop=True))
 
-    return Control(
-        f"a curve that drifts to {FACTOR} times below the law, resampled", make, 100
-    )
+    return Control(f"{_DRIFT}, resampled", make, 100)
+
+
+def drawn_off_law(run: Run, rng: np.random.Generator) -> Run:
+    """Draw ranks by the law, and keep each with the chance that makes the curve drift."""
+    exponents = rng.uniform(*ENDS, 100 * len(drawn(run)))
+    log_p = _drifting(exponents, FAR)
+    is_kept = rng.random(len(log_p)) < 10 ** (log_p - law(exponents))
+    kept = np.flatnonzero(is_kept)[: len(drawn(run))]
+    table = {"name": "drawn", "tries": kept + 1, "log_p": log_p[kept] * DECADE}
+    return run.replace(narrow=pd.DataFrame(table))
 
 
 def _law_rule(last: int) -> str:
     return (
         f"At every third decade of rank from {power(EXPONENTS[0])} to {power(last)}, the curve is "
-        f"within a factor of {FACTOR} of the law, with {ERRORS} standard errors to spare. Each map "
-        f"gives at least {MANY_DRAWS} draws."
+        f"within a factor of {FACTOR} of the law, with {ERRORS} standard errors to spare. It fails "
+        f"if it is outside by as many. Each map gives at least {MANY_DRAWS} draws."
     )
 
 
 @claims.add(
+    "zipf-at-width-40",
+    f"At width 40, Zipf's law holds to rank {power(FAR)}, far beyond any count.",
+    rule=_law_rule(FAR),
+    control=Control(f"new draws from {_DRIFT}", drawn_off_law, 100),
+)
+def law_at_width_40(run: Run) -> Finding:
+    return _follows_law(narrow_sample(run), FAR, len(drawn(run)))
+
+
+@claims.add(
     "zipf-beyond-counting",
-    f"At infinite width, Zipf's law holds to rank {power(FAR)}, far beyond any count.",
+    f"At infinite width, Zipf's law holds to rank {power(FAR)}.",
     rule=_law_rule(FAR),
     control=_off_law(FAR),
 )
 def beyond_counting(run: Run) -> Finding:
-    return _follows_law(run, FAR)
+    return _follows_law(wide_sample(run), FAR, run.parameters.ranked)
 
 
 @claims.add(
@@ -247,4 +273,4 @@ def beyond_counting(run: Run) -> Finding:
     control=_off_law(EXPONENTS[-1]),
 )
 def to_the_last_rank(run: Run) -> Finding:
-    return _follows_law(run, EXPONENTS[-1])
+    return _follows_law(wide_sample(run), EXPONENTS[-1], run.parameters.ranked)

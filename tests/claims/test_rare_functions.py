@@ -52,6 +52,21 @@ def test_the_bound_must_fall(rules, run_of, slope, verdict):
     assert rules.bound_below_counting(run_of("rare_functions", wide=wide)).verdict == verdict
 
 
+def test_an_unreliable_run_cannot_help_the_bound_by_lagging(rules, run_of):
+    rng = np.random.default_rng(0)
+    k = rng.integers(10, 150, 300)
+    flat, names = -rng.exponential(10, 300), list(map(str, range(300)))
+    wide = pd.DataFrame({"function": names, "family": "random", "complexity": k})
+    narrow = pd.DataFrame({"function": names, "log_p": flat - k / 2, "reverse": flat})
+
+    def verdict(table):
+        return rules.bound_at_width_40(run_of("rare_functions", wide=wide, narrow=table)).verdict
+
+    assert verdict(narrow.assign(reliable=True)) == "reproduced"
+    assert verdict(narrow.assign(reliable=False)) == "not reproduced"
+    assert verdict(pd.concat([narrow[:200]] * 2).assign(reliable=True)) == "inconclusive"
+
+
 def test_a_rank_curve_that_bends_holds_only_before_the_bend(rules, run_of):
     # Draws that are even in ln rank have Q = 1 / (rank ln N), whatever P is.
     ln_rank = np.linspace(0, 128 * math.log(2), 1400)
@@ -62,12 +77,25 @@ def test_a_rank_curve_that_bends_holds_only_before_the_bend(rules, run_of):
         return run_of("rare_functions", {"ranked": 200}, mixture=mixture)
 
     straight, bent = run(zipf), run(zipf - (ln_rank / 2 - 10 * DECADE).clip(0))
-    np.testing.assert_allclose(rules.gaps(straight).gap, 0, atol=0.05)
-    assert rules.gaps(bent).gap[30] == pytest.approx(-5, abs=0.05)
+    np.testing.assert_allclose(rules.gaps(rules.wide_sample(straight)).gap, 0, atol=0.05)
+    assert rules.gaps(rules.wide_sample(bent)).gap[30] == pytest.approx(-5, abs=0.05)
     assert rules.to_the_last_rank(straight).verdict == "reproduced"
     assert rules.beyond_counting(bent).verdict == "reproduced"
     assert rules.to_the_last_rank(bent).verdict == "not reproduced"
     assert rules.beyond_counting(run(zipf - 3)).verdict == "not reproduced"
+    assert rules.beyond_counting(run(zipf - DECADE)).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(1, "reproduced"), (0.02, "not reproduced")])
+def test_draws_from_the_prior_give_its_own_rank_curve(rules, run_of, share, verdict):
+    # The constants take all but this share, and the rest follows the law.
+    ln_rank = np.linspace(0, 128 * math.log(2), 1000)
+    log_p = math.log(share / (128 * math.log(2))) - ln_rank
+    narrow = pd.DataFrame({"name": "drawn", "log_p": log_p, "tries": np.arange(1, 1001) / share})
+    run = run_of("rare_functions", narrow=narrow)
+    gaps = rules.gaps(rules.narrow_sample(run)).gap
+    np.testing.assert_allclose(gaps, math.log10(share), atol=0.05)
+    assert rules.law_at_width_40(run).verdict == verdict
 
 
 def test_balance_alone_shares_out_all_of_the_probability(rules, run_of):
