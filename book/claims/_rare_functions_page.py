@@ -7,28 +7,38 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simbias import bias
 from simbias.publishing import Run, plus_minus
 
+from . import _bound
 from ._rare_functions_shared import (
     DECADE,
-    ENOUGH,
+    ERRORS,
     EXPONENTS,
     FACTOR,
     FAMILIES,
+    at_width_40,
     balance_curve,
     counted,
     curve,
     decades,
     drawn,
     gaps,
+    halves,
     law,
-    line,
     misses,
     narrow_sample,
     power,
     wide,
     wide_sample,
 )
+
+COLOURS = {"drawn": "C1", "designed": "C0", "random": "C3", "named": "C2"}
+TESTS = {
+    "gaussian": "Gaussian prior",
+    "fig4": "uniform prior",
+    "closed form": "closed form",
+}
 
 
 def dots(ax: Axes, x: Any, y: Any, error: Any, reliable: Any, **style: Any) -> None:
@@ -41,6 +51,25 @@ def dots(ax: Axes, x: Any, y: Any, error: Any, reliable: Any, **style: Any) -> N
     )
     if "label" in style:
         ax.legend(handletextpad=0.1)
+
+
+def fig4_panels(run: Run) -> dict[str, pd.DataFrame]:
+    limit = wide(run)
+    return {
+        "width 40": at_width_40(run),
+        "infinite width": limit,
+        "balance alone": limit.assign(log_p=limit.balance, reliable=True),
+    }
+
+
+def _cover(table: pd.DataFrame) -> bias.Bound | None:
+    return _bound.fit(table.assign(probability=10.0**table.log_p), envelope=True)
+
+
+def covers(table: pd.DataFrame) -> dict[str, bias.Bound]:
+    """Fit a line along the drawn functions, and the one that the rule tests. Key them by style."""
+    found = {"k-": _cover(table[table.family == "drawn"]), "k:": _cover(table[::2])}
+    return {style: bound for style, bound in found.items() if bound}
 
 
 def widths(run: Run) -> pd.DataFrame:
@@ -92,7 +121,7 @@ def named_table(run: Run) -> pd.DataFrame:
 
 ALT = {
     "checks": "Two scatters of small differences around zero.",
-    "fig4": "Probability falling with complexity, far below a thin band that counting reaches.",
+    "fig4": "Three scatters of probability falling with complexity, far below any count.",
     "widths": "Two scatters of differences from the infinitely wide network's probability.",
     "fig5": "Rank curves that follow a straight line, and then fall away from it.",
 }
@@ -110,9 +139,11 @@ def checks_caption(run: Run) -> str:
 
 def fig4_caption(run: Run) -> str:
     return (
-        f"The paper's Fig. 4 at infinite width, for {len(run.wide):,} functions. Counting reaches "
-        "only the grey band. The line is fitted to half of them, and raised to cover those. "
-        f"Right: the same functions, if only their numbers of ones mattered. {_HOLLOW}"
+        f"The paper's Fig. 4 for {len(at_width_40(run)):,} functions at width 40, and "
+        f"{len(run.wide):,} at infinite width. Counting reaches only the grey band. Each line is "
+        "raised to cover what it was fitted to: the drawn functions (solid), or half of them all "
+        "(dotted). Right: the same functions, if only their numbers of ones mattered. "
+        f"{_HOLLOW} At width 40 they show the higher of their estimates."
     )
 
 
@@ -133,44 +164,59 @@ def fig5_caption(run: Run) -> str:
 
 def checks_findings(run: Run) -> str:
     table, exact = counted(run), misses(run).query("test == 'closed form'")
-    worst = table.loc[table.miss.abs().idxmax()]
+    draws = drawn(run).eval("gap = reverse - forward")
+    widest = draws.loc[draws.gap.idxmax()]
     return (
-        f"In the record the picking left {len(table)} different functions to check, where the "
-        f"rule asks for {ENOUGH}. The widest gap is {worst.miss:.2f} ± {worst.spread:.2f} "
-        f"decades, on a function that was counted {(worst.noise * DECADE) ** -2:.0f} times. On "
-        f"the closed form, the mean miss of {len(exact)} runs is {plus_minus(exact.miss)} decades."
+        f"In the record the counted functions go from P = {10 ** table.truth.max():.1g} down to "
+        f"{power(round(table.truth.min()))}, and each was seen at least "
+        f"{(table.noise.max() * DECADE) ** -2:.0f} times. On the closed form, the mean miss of "
+        f"{len(exact)} runs is {plus_minus(exact.miss)} decades. The two bounds are "
+        f"{plus_minus(draws.gap)} decades apart on average. They are furthest apart for a function "
+        f"near {power(round(widest.log_p))}, whose chains stopped at {widest.steps:,.0f} steps."
     )
 
 
 def fig4_findings(run: Run) -> str:
-    table, (ends, heights) = wide(run), line(wide(run))
-    rarest, vacuous = table.loc[table.log_p.idxmin()], np.interp(0, -heights, ends)
+    narrow, limit, balance = fig4_panels(run).values()
+    edge, tested = covers(narrow).values()
+    others = narrow[narrow.family != "drawn"]
+    below = np.log10(edge(others.complexity)) - others.log_p
+    rarest = limit.loc[limit.log_p.idxmin()]
+    null = _bound.judge(halves(balance), envelope=True)
     return (
-        f"In the record the probabilities go down to {power(round(rarest.log_p))}, where balance "
-        f"alone would stop at {power(round(table.balance.min()))}. The rarest function has a "
-        f"complexity of {rarest.complexity:.0f}, on a scale that goes to "
-        f"{table.complexity.max():.0f}, so the rarest need not be the most complex.\n\n"
-        "The fitted line is a poor description of the top edge. Random tables fill the most "
-        f"complex bins, and make it so steep that below a complexity of {vacuous:.0f} it exceeds "
-        "1, and bounds nothing. The drawn functions trace a much gentler edge. So the verdict "
-        "below shows that the edge falls, and not that this line gives its slope or its height."
+        "In the record, the functions that the prior draws make a straight top edge. Its slope is "
+        f"$a$ = {edge.a:.2f} at width 40, and {covers(limit)['k-'].a:.2f} in the limit. Of the "
+        f"{len(others)} other functions at width 40, {np.sum(below < 0) or 'none'} lie above it, "
+        f"and half lie {below.median():.0f} decades or more below. "
+        "So simplicity permits a high probability, and does not promise one. At "
+        f"infinite width the rarest function, at {power(round(rarest.log_p))}, has a complexity of "
+        f"only {rarest.complexity:.0f}, on a scale that goes to {limit.complexity.max():.0f}.\n\n"
+        "The rule tests the dotted line, which is a poor description of that edge. Random tables "
+        "fill the most complex bins, and make it so steep that at width 40 it exceeds 1 below a "
+        f"complexity of {-tested.b / tested.a:.0f}. Balance alone "
+        f"{'passes' if null.holds else 'fails'} the same rule. So the verdicts below show that "
+        "the edge falls, and not how fast, or why."
     )
 
 
 def width_findings(run: Run) -> str:
     both, sound = widths(run), wide(run).query("reliable")
     gains = both.gain[(both.kind == "drawn") & both.sound]
-    xor, miss = (
-        both.set_index("name").gain.get("x₁ xor x₂"),
-        (sound.ep - sound.log_p).abs(),
-    )
+    flips, named = both[both.kind == "random"], both.set_index("name")
+    xors = named.gain[["x₁ xor x₂", "xor of three", "xor of four"]]
+    parity, miss = named.loc["parity"], (sound.ep - sound.log_p).abs()
     return (
         f"In the record, a function drawn at width 40 is {plus_minus(gains)} decades likelier "
-        "there than in the limit, on average, and the gap is never above "
-        f"{gains.abs().max():.1f}. So the "
-        "limit is a fair guide to what the network usually does. It is a poor one for x₁ xor x₂, "
-        f"where the gap is {xor:.0f} decades. Perhaps a narrow network can give a few units to "
-        "such a function by luck, which an infinite one averages away.\n\n"
+        f"there than in the limit, on average, and the gap is never above {gains.abs().max():.1f}. "
+        "So the limit is a fair guide to what the network usually does. For random tables the "
+        f"median gap is {flips.gain.median():.1f}, but {np.sum(~flips.sound)} of those "
+        f"{len(flips)} estimates are unreliable, so read it loosely.\n\n"
+        "The limit is a poor guide to xor. For two, three and four inputs, width 40 gains "
+        "{:.0f}, {:.0f} and {:.0f} decades. ".format(*xors)
+        + "Parity's chains never mixed, but the forward ones still bound it from below: with 99% "
+        f"confidence it gains at least {math.floor(parity.forward - 2 - parity.limit)} decades. "
+        "Perhaps a narrow network can give a few units to such a function by luck, which an "
+        "infinite one averages away.\n\n"
         f"EP's own error is much smaller. Against the {len(sound)} reliable tilted estimates, its "
         f"median miss is {miss.median():.2f} decades, and its largest is {miss.max():.2f}."
     )
@@ -179,13 +225,19 @@ def width_findings(run: Run) -> str:
 def fig5_findings(run: Run) -> str:
     found = gaps(wide_sample(run), np.arange(3, 39))
     end = found.index[found.gap > -math.log10(FACTOR)].max()
-    (narrow, _), (rank, log_p) = curve(narrow_sample(run)), balance_curve(run)
+    narrow = gaps(narrow_sample(run), np.arange(3, 39)).dropna()
+    is_near = narrow.gap.abs() + ERRORS * narrow.error < math.log10(FACTOR)
+    apart = (narrow.gap - found.gap).abs().max()
+    rank, log_p = balance_curve(run)
     balance = (log_p - law(rank))[rank >= EXPONENTS[0]]
     return (
         f"In the record, the last whole decade at which the infinite network is within a factor of "
         f"{FACTOR} of the law is rank {power(end)}. It is {-found.gap[30]:.0f} decades below at "
-        f"rank {power(30)}, and {-found.gap[38]:.0f} at {power(38)}. The draws at width 40 reach "
-        f"rank {power(round(narrow[-1]))}, and are too few for a verdict. Balance alone, read at "
-        f"the end of each step, is never more than {abs(balance).max():.1f} decades from the law. "
-        "So it is the null that follows Zipf's law to the end, and the network that leaves it."
+        f"rank {power(30)}, and {-found.gap[38]:.0f} at {power(38)}. The draws at width 40 give a "
+        f"curve with errors as far as rank {power(narrow.index[-1])}, within {apart:.1f} decades "
+        f"of the limit's at each whole decade. The last at which it is near the law, with {ERRORS} "
+        f"errors to spare, is {power(narrow.index[is_near].max())}.\n\n"
+        "Balance alone, read at the end of each step, is never more than "
+        f"{abs(balance).max():.1f} decades from the law. So it is the null that follows Zipf's law "
+        "to the end, and the network that leaves it."
     )

@@ -60,13 +60,6 @@ def halves(table: pd.DataFrame) -> _bound.Pair:
     return table[::2], table[1::2]
 
 
-def line(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ends of the bound that is fitted to half of the functions, in decades."""
-    bound = _bound.fit(halves(table)[0], envelope=True)
-    ends = table.complexity.agg(["min", "max"]).to_numpy()
-    return ends, np.log10(bound(ends)) if bound else ends * np.nan
-
-
 def by_balance(run: Run) -> np.ndarray:
     """Return log₁₀ P for each number of ones, if all such functions were as likely as each other.
 

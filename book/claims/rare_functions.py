@@ -230,7 +230,7 @@ def _off_law(last: int) -> Control:
 
 def drawn_off_law(run: Run, rng: np.random.Generator) -> Run:
     """Draw ranks by the law, and keep each with the chance that makes the curve drift."""
-    exponents = rng.uniform(*ENDS, 100 * len(drawn(run)))
+    exponents = rng.uniform(0, ENDS[1], 100 * len(drawn(run)))
     log_p = _drifting(exponents, FAR)
     is_kept = rng.random(len(log_p)) < 10 ** (log_p - law(exponents))
     kept = np.flatnonzero(is_kept)[: len(drawn(run))]
