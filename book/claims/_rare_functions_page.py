@@ -17,6 +17,7 @@ from ._rare_functions_shared import (
     EXPONENTS,
     FACTOR,
     FAMILIES,
+    FAR,
     at_width_40,
     balance_curve,
     counted,
@@ -227,13 +228,17 @@ def fig5_findings(run: Run) -> str:
     end = found.index[found.gap > -math.log10(FACTOR)].max()
     narrow = gaps(narrow_sample(run), np.arange(3, 39)).dropna()
     is_near = narrow.gap.abs() + ERRORS * narrow.error < math.log10(FACTOR)
+    judged = found.loc[EXPONENTS[EXPONENTS <= FAR]]
+    spare = math.log10(FACTOR) - (judged.gap.abs() + ERRORS * judged.error).max()
     apart = (narrow.gap - found.gap).abs().max()
     rank, log_p = balance_curve(run)
     balance = (log_p - law(rank))[rank >= EXPONENTS[0]]
     return (
         f"In the record, the last whole decade at which the infinite network is within a factor of "
         f"{FACTOR} of the law is rank {power(end)}. It is {-found.gap[30]:.0f} decades below at "
-        f"rank {power(30)}, and {-found.gap[38]:.0f} at {power(38)}. The draws at width 40 give a "
+        f"rank {power(30)}, and {-found.gap[38]:.0f} at {power(38)}. To rank {power(FAR)} it "
+        f"meets its rule with {spare:.2f} decades to spare, so another seed may leave that verdict "
+        "inconclusive.\n\nThe draws at width 40 give a "
         f"curve with errors as far as rank {power(narrow.index[-1])}, within {apart:.1f} decades "
         f"of the limit's at each whole decade. The last at which it is near the law, with {ERRORS} "
         f"errors to spare, is {power(narrow.index[is_near].max())}.\n\n"
