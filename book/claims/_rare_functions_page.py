@@ -150,8 +150,9 @@ def fig4_caption(run: Run) -> str:
 
 def widths_caption(run: Run) -> str:
     return (
-        f"Left: how much likelier {len(widths(run))} functions are at width 40 than at infinite "
-        f"width. Right: how far EP is above the tilted estimate, for {len(run.wide):,}. {_HOLLOW}"
+        "Left: how much likelier a function is at width 40 than at infinite width, in "
+        f"{len(widths(run))} runs. Right: how far EP is above the tilted estimate, for "
+        f"{len(run.wide):,} functions. {_HOLLOW}"
     )
 
 
@@ -227,7 +228,8 @@ def fig5_findings(run: Run) -> str:
     found = gaps(wide_sample(run), np.arange(3, 39))
     end = found.index[found.gap > -math.log10(FACTOR)].max()
     narrow = gaps(narrow_sample(run), np.arange(3, 39)).dropna()
-    is_near = narrow.gap.abs() + ERRORS * narrow.error < math.log10(FACTOR)
+    read = narrow.reindex(EXPONENTS)
+    is_near = (read.gap.abs() + ERRORS * read.error < math.log10(FACTOR)).cummin()
     judged = found.loc[EXPONENTS[EXPONENTS <= FAR]]
     spare = math.log10(FACTOR) - (judged.gap.abs() + ERRORS * judged.error).max()
     apart = (narrow.gap - found.gap).abs().max()
@@ -240,8 +242,8 @@ def fig5_findings(run: Run) -> str:
         f"meets its rule with {spare:.2f} decades to spare, so another seed may leave that verdict "
         "inconclusive.\n\nThe draws at width 40 give a "
         f"curve with errors as far as rank {power(narrow.index[-1])}, within {apart:.1f} decades "
-        f"of the limit's at each whole decade. The last at which it is near the law, with {ERRORS} "
-        f"errors to spare, is {power(narrow.index[is_near].max())}.\n\n"
+        f"of the limit's at each whole decade. It meets the rule as far as rank "
+        f"{power(read.index[is_near].max())}. Beyond that, the draws are too few.\n\n"
         "Balance alone, read at the end of each step, is never more than "
         f"{abs(balance).max():.1f} decades from the law. So it is the null that follows Zipf's law "
         "to the end, and the network that leaves it."

@@ -13,9 +13,9 @@ checks:
 narrow:
   rows: One function, annealed at width 40.
   columns:
-    name: Its name, or drawn if it came from the prior.
+    name: Its name, or its family, which is drawn (from the prior), designed or random.
     function: &function Its truth table.
-    tries: The networks drawn up to and including this one, with constants. It is 0 if named.
+    tries: The networks drawn up to and including this one, with constants. It is 0 unless drawn.
     log_p: *estimate
     error: *error
     reliable: *reliable
