@@ -54,6 +54,17 @@ def dots(ax: Axes, x: Any, y: Any, error: Any, reliable: Any, **style: Any) -> N
         ax.legend(handletextpad=0.1)
 
 
+def by_family(
+    ax: Axes, table: pd.DataFrame, x: str, y: str, error: str = "", legend: bool = True
+) -> None:
+    """Scatter two columns, with each family of functions in its own colour."""
+    for family, colour in COLOURS.items():
+        t = table[table.family == family]
+        style = {"color": colour} | ({"label": family} if legend else {})
+        if len(t):
+            dots(ax, t[x], t[y], t[error] if error else 0, t.reliable, **style)
+
+
 def fig4_panels(run: Run) -> dict[str, pd.DataFrame]:
     limit = wide(run)
     return {
@@ -77,11 +88,12 @@ def widths(run: Run) -> pd.DataFrame:
     """Set each estimate at width 40 beside the limit's."""
     both = decades(run.narrow).merge(wide(run), on="function", suffixes=("", "_wide"))
     return both.assign(
-        kind=both.name.where(both.name.isin(FAMILIES), "named"),
+        family=both.name.where(both.name.isin(FAMILIES), "named"),
         limit=both.log_p_wide,
         gain=both.log_p - both.log_p_wide,
         spread=np.hypot(both.error, both.error_wide),
-        sound=both.reliable.astype(bool) & both.reliable_wide,
+        reliable_narrow=both.reliable,
+        reliable=both.reliable.astype(bool) & both.reliable_wide,
     )
 
 
@@ -107,12 +119,12 @@ def named_table(run: Run) -> pd.DataFrame:
     rows = [
         (
             row["name"],
-            _written(row.log_p, row.error, row.reliable),
+            _written(row.log_p, row.error, row.reliable_narrow),
             _written(row.limit, row.error_wide, row.reliable_wide),
             row.ep,
             round(row.complexity),
         )
-        for _, row in widths(run).query("kind == 'named'").iterrows()
+        for _, row in widths(run).query("family == 'named'").iterrows()
     ]
     columns = ["function", "width 40", "infinite width", "EP", "Lempel-Ziv"]
     return pd.DataFrame(rows, columns=columns).assign(
@@ -203,15 +215,15 @@ def fig4_findings(run: Run) -> str:
 
 def width_findings(run: Run) -> str:
     both, sound = widths(run), wide(run).query("reliable")
-    gains = both.gain[(both.kind == "drawn") & both.sound]
-    flips, named = both[both.kind == "random"], both.set_index("name")
+    gains = both.gain[(both.family == "drawn") & both.reliable]
+    flips, named = both[both.family == "random"], both.set_index("name")
     xors = named.gain[["x₁ xor x₂", "xor of three", "xor of four"]]
     parity, miss = named.loc["parity"], (sound.ep - sound.log_p).abs()
     return (
         f"In the record, a function drawn at width 40 is {plus_minus(gains)} decades likelier "
         f"there than in the limit, on average, and the gap is never above {gains.abs().max():.1f}. "
         "So the limit is a fair guide to what the network usually does. For random tables the "
-        f"median gap is {flips.gain.median():.1f}, but {np.sum(~flips.sound)} of those "
+        f"median gap is {flips.gain.median():.1f}, but {np.sum(~flips.reliable)} of those "
         f"{len(flips)} estimates are unreliable, so read it loosely.\n\n"
         "The limit is a poor guide to xor. For two, three and four inputs, width 40 gains "
         "{:.0f}, {:.0f} and {:.0f} decades. ".format(*xors)
