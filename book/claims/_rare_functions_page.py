@@ -172,7 +172,8 @@ def fig5_caption(run: Run) -> str:
     return (
         f"The paper's Fig. 5 to the last rank, from {len(run.mixture):,} sampled functions at "
         f"infinite width and {len(drawn(run))} at width 40. Bottom: each curve less the law, with "
-        "a point a function, or for balance alone a point for each number of ones."
+        "a point a function, or for balance alone a point for each number of ones. The bottom "
+        "panel cuts off the deepest part of the fall."
     )
 
 
@@ -254,9 +255,11 @@ def fig5_findings(run: Run) -> str:
         f"meets its rule with {spare:.2f} decades to spare, so another seed may leave that verdict "
         "inconclusive.\n\nThe draws at width 40 give a "
         f"curve with errors as far as rank {power(narrow.index[-1])}, within {apart:.1f} decades "
-        f"of the limit's at each whole decade. It meets the rule as far as rank "
+        f"of the limit's at each whole decade from {power(narrow.index[0])}. "
+        "It meets the rule as far as rank "
         f"{power(read.index[is_near].max())}. Beyond that, the draws are too few.\n\n"
-        "Balance alone, read at the end of each step, is never more than "
+        f"From rank {power(EXPONENTS[0])} on, balance alone, read at the end of each step, "
+        "is never more than "
         f"{abs(balance).max():.1f} decades from the law. So it is the null that follows Zipf's law "
         "to the end, and the network that leaves it."
     )
