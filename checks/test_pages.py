@@ -15,14 +15,15 @@ each_page = pytest.mark.parametrize(
     "path", sorted(SITE.glob("book/**/*.html")), ids=lambda path: path.stem
 )
 
-# Whatever sticks out of the page's column, or must be scrolled to. Only a table on a screen may be
-# scrolled, and then it must say so and keep its first column in place.
+# Whatever sticks out of the page's column or of its cell, or must be scrolled to. Only a table on a
+# screen may be scrolled, and then it must say so and keep its first column in place.
 CUT_OFF = """(onPaper) => {
   const edge = document.querySelector("article").getBoundingClientRect().right + 1;
   const all = [...document.querySelectorAll("article *:not(mjx-container *, svg *)")];
   return all.filter((element) => {
     const box = element.closest(".pst-scrollable-table-container");
     if (!element.checkVisibility() || element.closest(".headerlink, .word, .copybtn")) return false;
+    if (element.matches("td, th") && element.scrollWidth > element.clientWidth + 3) return true;
     if (box?.classList.contains("wide") && !onPaper) {
       return getComputedStyle(box.querySelector("td")).position !== "sticky";
     }
@@ -108,3 +109,28 @@ def test_a_cut_would_be_seen(visit, inside):
     add = "(article, html) => article.insertAdjacentHTML('beforeend', html)"
     page.locator("article").evaluate(add, inside.format("wide " * 90))
     assert page.evaluate(CUT_OFF, False)
+
+
+# Each table's marks and overflow, frame by frame.
+TABLES = """async () => {
+  const seen = [], boxes = [...document.querySelectorAll(".pst-scrollable-table-container")];
+  while (seen.length < 6) {
+    await new Promise(requestAnimationFrame);
+    seen.push(boxes.map((box) => [box.matches(".wide"), box.scrollWidth > box.clientWidth + 1]));
+  }
+  return seen;
+}"""
+
+
+@pytest.mark.parametrize("name", ["reference/models", "beyond/rare_functions"])
+def test_a_table_holds_still_and_says_that_it_scrolls_only_if_it_does(visit, name):
+    page = visit(f"book/{name}.html", phone=True)
+    marks = set()
+    for width in (*range(300, 460, 10), 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.evaluate(FRAMES)
+        first, *later = page.evaluate(TABLES)
+        assert all(frame == first for frame in later), width
+        assert all(is_marked == scrolls for is_marked, scrolls in first), width
+        marks |= {is_marked for is_marked, _ in first}
+    assert marks == {True, False}

@@ -35,11 +35,16 @@
     });
   }
 
-  // Mark whatever must scroll sideways.
+  // Narrow the row names of a table that overflows, and mark it if it must still scroll.
+  // It is measured bare: one that fits only once narrowed would otherwise flicker.
+  function fit(box) {
+    const overflows = () => box.scrollWidth > box.clientWidth + 1;
+    box.classList.remove("tight", "wide");
+    box.classList.toggle("tight", overflows());
+    box.classList.toggle("wide", overflows());
+  }
   const widths = new ResizeObserver((changes) => {
-    for (const { target } of changes) {
-      requestAnimationFrame(() => target.classList.toggle("wide", target.scrollWidth > target.clientWidth + 1));
-    }
+    for (const { target } of changes) requestAnimationFrame(() => fit(target));
   });
   for (const box of all(".pst-scrollable-table-container")) widths.observe(box);
 
