@@ -51,7 +51,7 @@ def dots(ax: Axes, x: Any, y: Any, error: Any, reliable: Any, **style: Any) -> N
         x[hollow], y[hollow], "o", markersize=3.5, color=colour, mfc="white", zorder=3
     )
     if "label" in style:
-        ax.legend(handletextpad=0.1)
+        ax.legend(handletextpad=0.1, frameon=True)
 
 
 def by_family(
@@ -141,18 +141,22 @@ ALT = {
 _HOLLOW = "Hollow points are unreliable runs."
 
 
+def _tally(table: pd.DataFrame, noun: str) -> str:
+    return f"{len(table):,} {noun}{'' if len(table) == 1 else 's'}"
+
+
 def checks_caption(run: Run) -> str:
     return (
         f"Left: how far each of {len(run.checks)} annealed estimates is above the truth, with the "
         f"error of both. The counts are of {run.parameters.samples:,} networks a prior. Right: the "
-        f"two bounds, less the estimate, for {len(drawn(run))} functions drawn from the prior. "
-        + _HOLLOW
+        f"two bounds, less the estimate, for {_tally(drawn(run), 'function')} drawn from the "
+        f"prior. {_HOLLOW}"
     )
 
 
 def fig4_caption(run: Run) -> str:
     return (
-        f"The paper's Fig. 4 for {len(at_width_40(run)):,} functions at width 40, and "
+        f"The paper's Fig. 4 for {_tally(at_width_40(run), 'function')} at width 40, and "
         f"{len(run.wide):,} at infinite width. Counting reaches only the grey band. Each line is "
         "raised to cover what it was fitted to: the drawn functions (solid), or half of them all "
         "(dotted). Right: the same functions, if only their numbers of ones mattered. "
@@ -163,7 +167,7 @@ def fig4_caption(run: Run) -> str:
 def widths_caption(run: Run) -> str:
     return (
         "Left: how much likelier a function is at width 40 than at infinite width, in "
-        f"{len(widths(run))} runs. Right: how far EP is above the tilted estimate, for "
+        f"{_tally(widths(run), 'run')}. Right: how far EP is above the tilted estimate, for "
         f"{len(run.wide):,} functions. {_HOLLOW}"
     )
 
@@ -218,7 +222,11 @@ def width_findings(run: Run) -> str:
     both, sound = widths(run), wide(run).query("reliable")
     gains = both.gain[(both.family == "drawn") & both.reliable]
     flips, named = both[both.family == "random"], both.set_index("name")
-    xors = named.gain[["x₁ xor x₂", "xor of three", "xor of four"]]
+    xors = named.loc[["x₁ xor x₂", "xor of three", "xor of four"]]
+    doubts = "".join(
+        f"The gain for {name} rests on an unreliable estimate, so read it loosely too. "
+        for name in xors.index[~xors.reliable]
+    )
     parity, miss = named.loc["parity"], (sound.ep - sound.log_p).abs()
     return (
         f"In the record, a function drawn at width 40 is {plus_minus(gains)} decades likelier "
@@ -227,7 +235,8 @@ def width_findings(run: Run) -> str:
         f"median gap is {flips.gain.median():.1f}, but {np.sum(~flips.reliable)} of those "
         f"{len(flips)} estimates are unreliable, so read it loosely.\n\n"
         "The limit is a poor guide to xor. For two, three and four inputs, width 40 gains "
-        "{:.0f}, {:.0f} and {:.0f} decades. ".format(*xors)
+        "{:.0f}, {:.0f} and {:.0f} decades. ".format(*xors.gain)
+        + doubts
         + "Parity's chains never mixed, but the forward ones still bound it from below: with 99% "
         f"confidence it gains at least {math.floor(parity.forward - 2 - parity.limit)} decades. "
         "Perhaps a narrow network can give a few units to such a function by luck, which an "
