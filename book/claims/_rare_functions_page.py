@@ -51,7 +51,7 @@ def dots(ax: Axes, x: Any, y: Any, error: Any, reliable: Any, **style: Any) -> N
         x[hollow], y[hollow], "o", markersize=3.5, color=colour, mfc="white", zorder=3
     )
     if "label" in style:
-        ax.legend(handletextpad=0.1, frameon=True)
+        ax.legend(handletextpad=0.1, frameon=True, facecolor="none")
 
 
 def by_family(
